@@ -1,0 +1,147 @@
+package ast
+
+// A CreateTable has either Columns or As. SQLite's STRICT and WITHOUT ROWID are
+// accepted and leave no trace.
+type CreateTable struct {
+	Pos
+	Name        ObjectName
+	OrReplace   bool
+	IfNotExists bool
+	Temp        bool
+	Columns     []*ColumnDef
+	Constraints []*Constraint // of the table and of its columns, in the order written
+	As          *Query
+	AsColumns   []Name // CREATE TABLE t (a, b) AS …
+}
+
+// A ColumnDef describes one column. Its keys and checks are listed beside it,
+// as constraints that name the column.
+type ColumnDef struct {
+	Pos
+	Name          Name
+	Type          TypeName
+	NotNull       bool
+	Default       *StoredExpr // nil if absent
+	AutoIncrement bool        // AUTOINCREMENT, or GENERATED … AS IDENTITY
+	Collation     string      // lower case; usually empty
+}
+
+// A ConstraintKind is a kind of rule on a table's rows.
+type ConstraintKind uint8
+
+// The kinds of constraint.
+const (
+	PrimaryKey ConstraintKind = iota
+	Unique
+	Check
+	ForeignKey
+)
+
+// A Constraint is a key, a check or a reference.
+type Constraint struct {
+	Pos
+	Kind    ConstraintKind
+	Name    Name        // CONSTRAINT name; usually absent
+	Columns []Name      // for a Check, the column that it was written on, if any
+	Check   *StoredExpr // for a Check
+
+	// These describe a ForeignKey.
+	RefTable           ObjectName
+	RefColumns         []Name // empty for the primary key
+	OnDelete, OnUpdate RefAction
+	Deferred           bool // DEFERRABLE INITIALLY DEFERRED
+}
+
+// A RefAction is what a foreign key does when the row that it refers to goes.
+type RefAction uint8
+
+// The actions.
+const (
+	NoAction RefAction = iota
+	Restrict
+	Cascade
+	SetNull
+	SetDefault
+)
+
+// A CreateView names a query.
+type CreateView struct {
+	Pos
+	Name        ObjectName
+	OrReplace   bool
+	IfNotExists bool
+	Temp        bool
+	Columns     []Name
+	Query       *Query
+	Text        string // the source of Query, which parse.Query reads back
+}
+
+// A CreateIndex adds an index.
+type CreateIndex struct {
+	Pos
+	Name        ObjectName // its Name is empty if none was written
+	Unique      bool
+	IfNotExists bool
+	Table       ObjectName
+	Keys        []IndexKey
+	Where       *StoredExpr // nil unless the index is partial
+}
+
+// An IndexKey is one key of an index. A plain column is a [ColumnRef].
+type IndexKey struct {
+	StoredExpr
+	Desc bool
+}
+
+// An ObjectKind is a kind of thing that a schema holds.
+type ObjectKind string
+
+// The kinds, as messages spell them.
+const (
+	TableObject ObjectKind = "table"
+	ViewObject  ObjectKind = "view"
+	IndexObject ObjectKind = "index"
+)
+
+// A Drop removes tables, views or indexes.
+type Drop struct {
+	Pos
+	Kind     ObjectKind
+	Names    []ObjectName
+	IfExists bool
+	Cascade  bool
+}
+
+// An AlterAction is what an [AlterTable] does.
+type AlterAction uint8
+
+// The actions, each with the fields of [AlterTable] that it uses.
+const (
+	RenameTable      AlterAction = iota // NewName; also for a view or an index
+	RenameColumn                        // Target, NewName
+	AddColumn                           // Column, Constraints, Lenient
+	DropColumn                          // Target, Lenient
+	SetType                             // Target, Type, and Expr if USING is written
+	SetColumnDefault                    // Target, Expr
+	DropDefault                         // Target
+	SetNotNull                          // Target
+	DropNotNull                         // Target
+	AddConstraint                       // Constraints, which has one entry
+	DropConstraint                      // Target, Lenient
+)
+
+// An AlterTable is ALTER TABLE, or the renaming of a view or an index.
+type AlterTable struct {
+	Pos
+	Kind        ObjectKind
+	Name        ObjectName
+	IfExists    bool
+	Action      AlterAction
+	Target      Name // the column or constraint acted on
+	Lenient     bool // the action's own IF EXISTS or IF NOT EXISTS
+	NewName     Name
+	Column      *ColumnDef
+	Constraints []*Constraint
+	Type        TypeName
+	Expr        *StoredExpr
+}
