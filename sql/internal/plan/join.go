@@ -1,0 +1,93 @@
+package plan
+
+import "github.com/riffledb/riffle/vexec/expr"
+
+// A JoinKind says which rows a join gives. A right join is a LeftJoin with its inputs swapped.
+type JoinKind uint8
+
+// The kinds of join.
+const (
+	InnerJoin  JoinKind = iota
+	LeftJoin            // also the Left rows without a match, padded with NULLs
+	FullJoin            // also the rows of both sides without a match
+	SemiJoin            // the Left rows with a match
+	AntiJoin            // the Left rows without one
+	MarkJoin            // every Left row, with the Mark column
+	SingleJoin          // a LeftJoin that fails if a Left row has two matches
+)
+
+// A JoinKey is an equality between an expression on each side. They have one type.
+type JoinKey struct {
+	Left, Right *expr.Expr
+	NullSafe    bool // NULL equals NULL
+}
+
+// Join pairs the rows for which all of Keys and On hold. The binder fills in On
+// alone; the optimizer moves equalities to Keys, and chooses the build side.
+type Join struct {
+	Estimate
+	Kind        JoinKind
+	Left, Right Node
+	Keys        []JoinKey
+	On          []*expr.Expr
+	// Lateral means that Right reads columns of Left. Decorrelation clears it.
+	Lateral bool
+
+	// Mark is the result of a MarkJoin. With no Test it tells whether the row has
+	// a match (EXISTS). Otherwise it is the three-valued OR of Test over the
+	// matches (IN and ANY). With no Keys and no On, a Test of the shape
+	// "Left expression = Right expression" is hashed.
+	Mark Column
+	Test *expr.Expr
+
+	// AsOf, on an InnerJoin or LeftJoin that builds on the right, keeps only the
+	// nearest match. It is an inequality whose first argument reads Left and
+	// whose second reads Right.
+	AsOf *expr.Expr
+
+	// BuildLeft makes Left the build side. The build side runs to its end before
+	// anything under the probe side starts.
+	BuildLeft bool
+	Filters   []*RuntimeFilter
+}
+
+// A Refusal says why a runtime filter is not built.
+type Refusal string
+
+// The refusals that planning can give.
+const (
+	Ineligible Refusal = "ineligible" // it would be unsafe
+	Gated      Refusal = "gate"       // it is safe and placed, but not expected to pay
+)
+
+// A RuntimeFilter summarizes some expressions over the rows of a build side.
+type RuntimeFilter struct {
+	ID int // unique in the plan
+	// Keys are expressions on the build side. A join's are taken from its own Keys.
+	Keys     []*expr.Expr
+	NullSafe []bool
+	// Compare is expr.Eq, or for one key an inequality that a probe value must
+	// bear to some build value: expr.Lt means probe < build.
+	Compare expr.Op
+	Refusal Refusal
+	Detail  string // the refusal in words
+}
+
+// A FilterTarget is a place where a runtime filter is tested.
+type FilterTarget struct {
+	Filter *RuntimeFilter
+	// Keys match the filter's, with the same types, in terms of this node's columns.
+	Keys []*expr.Expr
+	// Whole means that every row which the join probes has passed this target with
+	// these very values, so an exact filter here can stand in for the join.
+	Whole bool
+}
+
+// Transfer offers the rows of Input, after running Source only to build a
+// filter that targets under Input test. With filters off Source does not run.
+type Transfer struct {
+	Estimate
+	Source Node
+	Filter *RuntimeFilter
+	Input  Node
+}

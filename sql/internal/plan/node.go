@@ -1,0 +1,184 @@
+package plan
+
+import (
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A Column is a column that some node produces.
+type Column struct {
+	ID   expr.ColumnID
+	Type types.Type
+}
+
+// Ref returns an expression that reads c.
+func (c Column) Ref() *expr.Expr { return expr.NewColumn(c.ID, c.Type) }
+
+// An Assignment computes a column. One that only passes a column on keeps its ID.
+type Assignment struct {
+	ID   expr.ColumnID
+	Expr *expr.Expr
+}
+
+// A Node is one step of a plan.
+type Node interface {
+	// Output lists the columns that the node offers. Their order means nothing.
+	Output() []Column
+	// Inputs returns the places that hold the node's inputs, so a pass can replace them.
+	Inputs() []*Node
+	Info() *Estimate
+}
+
+// An Estimate is what the optimizer expects of a node.
+type Estimate struct{ Rows float64 }
+
+// Info returns e, which lets a node embed it.
+func (e *Estimate) Info() *Estimate { return e }
+
+// A Query is a whole plan.
+type Query struct {
+	Root Node
+	// Columns and Names are the result, in order. A column may appear twice.
+	Columns []Column
+	Names   []string
+	// Labels names each column ID for EXPLAIN. Its length is the next free ID.
+	Labels []string
+}
+
+// NewColumn returns a column with a fresh ID.
+func (q *Query) NewColumn(label string, t types.Type) Column {
+	if len(q.Labels) == 0 {
+		q.Labels = append(q.Labels, "")
+	}
+	q.Labels = append(q.Labels, label)
+	return Column{ID: expr.ColumnID(len(q.Labels) - 1), Type: t}
+}
+
+// RowIDField is the field of a stored table that holds each row's BIGINT row ID.
+const RowIDField = -1
+
+// Scan reads a stored Table, or else an External source.
+type Scan struct {
+	Estimate
+	Table    *catalog.Table
+	External vexec.External
+	Alias    string
+	Columns  []Column
+	Fields   []int        // for each column, its position in the table or the source
+	Where    []*expr.Expr // all must hold; one that can fail sees only rows that passed those before it
+	Seek     *Seek
+	Targets  []*FilterTarget
+}
+
+// A Seek narrows a scan to a range of an index. Its expressions read no column
+// and have their key columns' types. Where still holds the terms that it serves.
+type Seek struct {
+	Index *catalog.Index
+	// Prefixes each give values for the leading key columns; an IN list gives several.
+	Prefixes [][]*expr.Expr
+	// Low and High, where not nil, bound the next key column.
+	Low, High         *expr.Expr
+	LowOpen, HighOpen bool
+	// Ordered asks for rows in key order, or with Backward its reverse.
+	Ordered, Backward bool
+}
+
+// Values yields rows of expressions that read no column. It may have no columns, or no rows.
+type Values struct {
+	Estimate
+	Columns []Column
+	Rows    [][]*expr.Expr
+}
+
+// Series counts from Start by Step as far as Stop. They read no column. The column
+// is a BIGINT, or a TIMESTAMP with an INTERVAL step.
+type Series struct {
+	Estimate
+	Column            Column
+	Start, Stop, Step *expr.Expr
+	Inclusive         bool
+}
+
+// Filter keeps the rows for which all of Where hold, tested as a Scan's are.
+type Filter struct {
+	Estimate
+	Input Node
+	Where []*expr.Expr
+	// Targets are runtime filters that could go no deeper.
+	Targets []*FilterTarget
+}
+
+// Project offers Items and nothing else.
+type Project struct {
+	Estimate
+	Input Node
+	Items []Assignment
+}
+
+// A SortKey is one term of an ordering.
+type SortKey struct {
+	Expr             *expr.Expr
+	Desc, NullsFirst bool
+}
+
+// Sort orders its input. Projections, filters and limits above it keep that order.
+type Sort struct {
+	Estimate
+	Input Node
+	Keys  []SortKey
+}
+
+// Limit skips Offset rows and keeps Count. Each is a BIGINT that reads no column;
+// nil or NULL means none. Directly above a Sort it runs as a Top-N.
+type Limit struct {
+	Estimate
+	Input         Node
+	Count, Offset *expr.Expr
+	// Threshold, above a Sort, is the filter through which the first key's cut-off is published.
+	Threshold *RuntimeFilter
+}
+
+// Union is UNION ALL. The other set operations are built from it, joins and groupings.
+type Union struct {
+	Estimate
+	Branches []Node
+	Columns  []Column
+	// Sources[b][i] is the column of branch b that feeds Columns[i], and has its type.
+	Sources [][]expr.ColumnID
+}
+
+// A CTE identifies rows that are computed once and read in several places.
+type CTE struct {
+	Name string
+	// Columns are the columns of the definition, or of the Recursive node.
+	Columns []Column
+}
+
+// With offers the rows of Input, under which CTEScan nodes read Definition.
+// The definition runs when it is first read.
+type With struct {
+	Estimate
+	CTE        *CTE
+	Definition Node
+	Input      Node
+}
+
+// CTEScan reads a CTE. Under a Recursive node's Step it reads the last round's rows.
+type CTEScan struct {
+	Estimate
+	CTE     *CTE
+	Columns []Column
+	Sources []expr.ColumnID // for each column, the one of CTE.Columns that it reads
+	Targets []*FilterTarget
+}
+
+// Recursive offers CTE.Columns: the rows of Seed, then of Step until it gives none.
+type Recursive struct {
+	Estimate
+	CTE                      *CTE
+	Seed, Step               Node
+	SeedSources, StepSources []expr.ColumnID
+	Distinct                 bool
+}

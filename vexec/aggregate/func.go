@@ -1,0 +1,13 @@
+package aggregate
+
+import "github.com/riffledb/riffle/vexec/types"
+
+// A Func is an aggregate function, resolved for its arguments. It is immutable.
+type Func struct {
+	Name string // canonical
+	// Args are the types to which the caller must cast the arguments.
+	Args   []types.Type
+	Result types.Type
+	// Empty is the result over no rows.
+	Empty types.Value
+}

@@ -1,0 +1,44 @@
+package function
+
+import (
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// An Env is what an expression may learn of the statement that runs it. It does
+// not change during an execution.
+type Env struct {
+	Params []types.Value
+	// Now is the statement's TIMESTAMP.
+	Now int64
+	// Setting returns the value of a session setting, for current_setting.
+	Setting func(name string) (types.Value, error)
+}
+
+// A Volatility says when a call with the same arguments gives the same result.
+type Volatility uint8
+
+// The volatilities.
+const (
+	Immutable Volatility = iota // always, so the planner may fold it
+	Stable                      // within one execution, such as now()
+	Volatile                    // never, such as random()
+)
+
+// A Kernel computes n rows into out. It belongs to one worker, so it may keep scratch.
+type Kernel func(out *vector.Vector, args []*vector.Vector, n int) error
+
+// A Scalar is a function or an operator, resolved for its arguments. It is immutable.
+type Scalar struct {
+	// Name is the canonical name; an operator's is its symbol.
+	Name string
+	// Args are the types to which the caller must cast the arguments.
+	Args       []types.Type
+	Result     types.Type
+	Volatility Volatility
+	// CanFail is set if some argument values give an error.
+	CanFail bool
+	// Strict is set if a NULL in any argument always gives NULL.
+	Strict    bool
+	NewKernel func(env *Env) Kernel
+}

@@ -1,0 +1,73 @@
+package pipeline
+
+import "github.com/riffledb/riffle/vexec/vector"
+
+// maxHeldBatches is how far a worker runs ahead of its turn: one whole morsel.
+const maxHeldBatches = 32
+
+// InOrder returns a consumer that gives sink one batch at a time, in the order
+// of the input, though not always on the same goroutine.
+func InOrder(sink Sink) Consumer {
+	return func(w *Worker) (Operator, error) { return &orderedSink{worker: w, sink: sink}, nil }
+}
+
+// RunInOrder runs input and passes its rows, in order, through one operator
+// that stage makes in front of out.
+func RunInOrder(x *Execution, input Node, out Consumer, stage func(next Operator) Sink) error {
+	next, err := out(&Worker{})
+	if err != nil {
+		return err
+	}
+	if err := input.Run(x, InOrder(stage(next))); err != nil {
+		return err
+	}
+	return next.Flush()
+}
+
+// An orderedSink copies batches aside until the earlier units have ended.
+type orderedSink struct {
+	worker  *Worker
+	sink    Sink
+	hasTurn bool
+	held    []*vector.Batch
+	count   int // of held in use; the rest are kept for their buffers
+}
+
+func (o *orderedSink) Push(b *vector.Batch) error {
+	if !o.hasTurn {
+		if err := o.takeTurn(o.count == maxHeldBatches); err != nil {
+			return err
+		}
+	}
+	if o.hasTurn {
+		return o.sink(b)
+	}
+	if o.count == len(o.held) {
+		o.held = append(o.held, vector.NewBatch(len(b.Cols)))
+	}
+	o.held[o.count].Copy(b)
+	o.count++
+	return nil
+}
+
+func (o *orderedSink) Flush() (err error) {
+	if o.count > 0 {
+		err = o.takeTurn(true)
+	}
+	o.hasTurn = false
+	return err
+}
+
+func (o *orderedSink) takeTurn(wait bool) (err error) {
+	if o.hasTurn, err = o.worker.turn(wait); !o.hasTurn {
+		return err
+	}
+	held := o.held[:o.count]
+	o.count = 0
+	for _, b := range held {
+		if err := o.sink(b); err != nil {
+			return err
+		}
+	}
+	return nil
+}

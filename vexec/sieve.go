@@ -1,0 +1,44 @@
+package vexec
+
+import (
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// Bounds is what is known of a run of one column's values without reading them.
+// The zero value claims nothing.
+type Bounds struct {
+	// No value but NULL lies outside Min and Max, in the order of
+	// types.Compare. Neither need occur. Each is NULL if it is unknown.
+	Min, Max types.Value
+	NoNulls  bool
+	AllNull  bool
+}
+
+// A Verdict is what bounds say about the rows that they cover.
+type Verdict uint8
+
+// The verdicts.
+const (
+	SomeMayPass Verdict = iota
+	NonePass
+	AllPass
+)
+
+// A Sieve is one worker's copy of a test on rows: a WHERE term or a runtime filter.
+type Sieve interface {
+	// Columns lists the scan's columns that the sieve reads. The bounds and
+	// vectors given to its other methods follow this list.
+	Columns() []int
+	// CanFail reports whether Select may return an error for some row. Such a
+	// sieve sees only rows that passed the sieves listed before it.
+	CanFail() bool
+	// Judge decides a block on its bounds. The answer may tighten over time.
+	Judge(bounds []Bounds) Verdict
+	// Select returns the rows of b that pass, in order. It may use dst, which
+	// has room for b.N rows. The caller does not change the result.
+	Select(b *vector.Batch, dst []uint16) ([]uint16, error)
+	// Keys returns, in order, the only values that can pass a sieve on one
+	// column, if it knows them and there are at most limit.
+	Keys(limit int) (keys []types.Value, ok bool)
+}

@@ -1,0 +1,122 @@
+package types
+
+import "fmt"
+
+// An ID names a SQL type. IDs are stored, so they never change.
+type ID uint8
+
+// The SQL types. The comments give each one's physical form.
+const (
+	NullID      ID = iota // int64; the type of a bare NULL
+	BooleanID             // int64, 0 or 1
+	TinyIntID             // int64
+	SmallIntID            // int64
+	BigIntID              // int64; also INT and INTEGER
+	HugeIntID             // Int128
+	DoubleID              // float64; also REAL and FLOAT
+	DecimalID             // the unscaled number: int64 up to 18 digits, else Int128
+	VarcharID             // string, valid UTF-8
+	BlobID                // string
+	DateID                // int64, days since 1970-01-01
+	TimeID                // int64, microseconds since midnight
+	TimestampID           // int64, microseconds since 1970-01-01 UTC
+	IntervalID            // Int128: Hi is the whole span in microseconds at 30 days a month; Lo is months<<32 | days
+	UUIDID                // Int128, big-endian with the top bit flipped, so that it sorts as its text does
+	JSONID                // string
+)
+
+// A Type is a SQL type. Types are comparable with ==.
+type Type struct {
+	ID               ID
+	Precision, Scale uint8 // of a DECIMAL; otherwise zero
+}
+
+// The types that take no arguments.
+var (
+	Null      = Type{ID: NullID}
+	Boolean   = Type{ID: BooleanID}
+	TinyInt   = Type{ID: TinyIntID}
+	SmallInt  = Type{ID: SmallIntID}
+	BigInt    = Type{ID: BigIntID}
+	HugeInt   = Type{ID: HugeIntID}
+	Double    = Type{ID: DoubleID}
+	Varchar   = Type{ID: VarcharID}
+	Blob      = Type{ID: BlobID}
+	Date      = Type{ID: DateID}
+	Time      = Type{ID: TimeID}
+	Timestamp = Type{ID: TimestampID}
+	Interval  = Type{ID: IntervalID}
+	UUID      = Type{ID: UUIDID}
+	JSON      = Type{ID: JSONID}
+)
+
+// The most digits that a DECIMAL holds in an int64, and at all.
+const (
+	MaxNarrowPrecision = 18
+	MaxPrecision       = 38
+)
+
+// Decimal returns DECIMAL(precision, scale).
+func Decimal(precision, scale int) Type {
+	return Type{ID: DecimalID, Precision: uint8(precision), Scale: uint8(scale)}
+}
+
+// A Physical says which Go type holds a SQL type's values.
+type Physical uint8
+
+// The physical types.
+const (
+	PhysicalInt64 Physical = iota
+	PhysicalInt128
+	PhysicalFloat64
+	PhysicalString
+)
+
+// Native is the set of Go types that hold values.
+type Native interface {
+	int64 | Int128 | float64 | string
+}
+
+// Physical returns the form in which values of t are held.
+func (t Type) Physical() Physical {
+	switch t.ID {
+	case DoubleID:
+		return PhysicalFloat64
+	case VarcharID, BlobID, JSONID:
+		return PhysicalString
+	case HugeIntID, IntervalID, UUIDID:
+		return PhysicalInt128
+	case DecimalID:
+		if t.Precision > MaxNarrowPrecision {
+			return PhysicalInt128
+		}
+	}
+	return PhysicalInt64
+}
+
+// Width returns the bytes that one value takes in a vector.
+func (p Physical) Width() int {
+	if p == PhysicalInt64 || p == PhysicalFloat64 {
+		return 8
+	}
+	return 16
+}
+
+// IsInteger reports whether t is one of the integer types.
+func (t Type) IsInteger() bool { return t.ID >= TinyIntID && t.ID <= HugeIntID }
+
+// IsNumeric reports whether t is an integer, DOUBLE or DECIMAL.
+func (t Type) IsNumeric() bool { return t.ID >= TinyIntID && t.ID <= DecimalID }
+
+var typeNames = [...]string{
+	"NULL", "BOOLEAN", "TINYINT", "SMALLINT", "BIGINT", "HUGEINT", "DOUBLE", "DECIMAL",
+	"VARCHAR", "BLOB", "DATE", "TIME", "TIMESTAMP", "INTERVAL", "UUID", "JSON",
+}
+
+// String returns the type as SQL spells it.
+func (t Type) String() string {
+	if t.ID == DecimalID {
+		return fmt.Sprintf("DECIMAL(%d,%d)", t.Precision, t.Scale)
+	}
+	return typeNames[t.ID]
+}

@@ -1,0 +1,161 @@
+package vector
+
+import "github.com/riffledb/riffle/vexec/types"
+
+// Index is a row number: uint16 within a batch or a morsel, uint32 within a table.
+type Index interface{ uint16 | uint32 }
+
+// Gather fills dst with the given rows of src, keeping its form. Strings still
+// refer to the bytes of src. dst must not be src.
+func Gather[I Index](dst, src *Vector, rows []I) {
+	switch src.form {
+	case Constant:
+		dst.SetConstant(src.Value(0), len(rows))
+	case Dictionary:
+		gatherValues(dst.ResetDictionary(src.base, len(rows)), src.codes, rows)
+	default:
+		dst.Reset(src.Type, len(rows))
+		gatherFlat(dst, src, rows)
+	}
+}
+
+// expand fills in the rows of a Constant or Dictionary vector, which keeps its form.
+func (v *Vector) expand() {
+	v.allocate()
+	switch v.form {
+	case Dictionary:
+		gatherFlat(v, v.base, v.codes)
+	case Constant:
+		switch v.Type.Physical() {
+		case types.PhysicalString:
+			fill(Values[string](v), Values[string](v.base)[0])
+		case types.PhysicalInt128:
+			fill(Values[types.Int128](v), Values[types.Int128](v.base)[0])
+		default:
+			fill(Values[int64](v), Values[int64](v.base)[0])
+		}
+		if v.base.IsNull(0) {
+			clear(v.MutableValidity())
+		}
+	}
+}
+
+func fill[T types.Native](dst []T, value T) {
+	for i := range dst {
+		dst[i] = value
+	}
+}
+
+func gatherFlat[I Index](dst, src *Vector, rows []I) {
+	switch src.Type.Physical() {
+	case types.PhysicalString:
+		gatherValues(Values[string](dst), Values[string](src), rows)
+	case types.PhysicalInt128:
+		gatherValues(Values[types.Int128](dst), Values[types.Int128](src), rows)
+	default:
+		gatherValues(Values[int64](dst), Values[int64](src), rows)
+	}
+	if src.valid != nil && len(rows) > 0 && gatherBits(dst.MutableValidity(), src.valid, rows) {
+		dst.valid = nil
+	}
+}
+
+func gatherValues[T types.Native | uint32, I Index](dst, src []T, rows []I) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row]
+	}
+}
+
+// gatherBits reports whether every gathered bit was set.
+func gatherBits[I Index](dst, src Bitmap, rows []I) bool {
+	missing := uint64(0)
+	for w := 0; len(rows) > 0; w++ {
+		run := rows[:min(64, len(rows))]
+		rows = rows[len(run):]
+		nulls := uint64(0)
+		for i, row := range run {
+			nulls |= (^src[row>>6] >> (row & 63) & 1) << (i & 63)
+		}
+		dst[w] = ^nulls
+		missing |= nulls
+	}
+	return missing == 0
+}
+
+// Scatter stores row i of src in row rows[i] of dst, which was just reset.
+// Strings still refer to the bytes of src.
+func Scatter(dst, src *Vector, rows []uint16) {
+	switch src.Type.Physical() {
+	case types.PhysicalString:
+		scatterValues(Values[string](dst), Values[string](src), rows)
+	case types.PhysicalInt128:
+		scatterValues(Values[types.Int128](dst), Values[types.Int128](src), rows)
+	default:
+		scatterValues(Values[int64](dst), Values[int64](src), rows)
+	}
+	if valid := src.Validity(); valid != nil {
+		for i, row := range rows {
+			if !valid.Get(i) {
+				dst.SetNull(int(row))
+			}
+		}
+	}
+}
+
+func scatterValues[T types.Native](dst, src []T, rows []uint16) {
+	src = src[:len(rows)]
+	for i, row := range rows {
+		dst[row] = src[i]
+	}
+}
+
+// Copy makes dst a Flat copy of src that shares nothing with it.
+func Copy(dst, src *Vector) {
+	dst.Reset(src.Type, src.n)
+	valid := src.Validity()
+	dst.MergeNulls(valid)
+	switch src.Type.Physical() {
+	case types.PhysicalString:
+		out := Values[string](dst)
+		for i, s := range Values[string](src) {
+			if valid != nil && !valid.Get(i) {
+				s = ""
+			}
+			out[i] = dst.KeepString(s)
+		}
+	case types.PhysicalInt128:
+		copy(Values[types.Int128](dst), Values[types.Int128](src))
+	default:
+		copy(Values[int64](dst), Values[int64](src))
+	}
+}
+
+// Comparable returns v in a form whose physical values hash, equal and order as
+// SQL says they should: v itself, or for DOUBLE and INTERVAL a BIGINT in scratch.
+func Comparable(v, scratch *Vector) *Vector {
+	switch v.Type.ID {
+	case types.DoubleID:
+		keys := Reset[int64](scratch, types.BigInt, v.n)
+		for i, f := range Values[float64](v) {
+			keys[i] = types.FloatKey(f)
+		}
+	case types.IntervalID:
+		keys := Reset[int64](scratch, types.BigInt, v.n)
+		for i, span := range Values[types.Int128](v) {
+			keys[i] = span.Hi
+		}
+	default:
+		return v
+	}
+	scratch.MergeNulls(v.Validity())
+	return scratch
+}
+
+// ComparableType returns the type of what [Comparable] makes of a vector of type t.
+func ComparableType(t types.Type) types.Type {
+	if t.ID == types.DoubleID || t.ID == types.IntervalID {
+		return types.BigInt
+	}
+	return t
+}
