@@ -1,0 +1,19 @@
+package kernel
+
+import "unsafe"
+
+// Without assembly, every fast form leaves all its rows to the Go form.
+
+func unpackFast([]int64, []byte, int64, int) int                                { return 0 }
+func unpackCodesFast([]uint32, []byte, int) int                                 { return 0 }
+func selectSpanFast([]uint16, []int64, int64, uint64) (n, done int)             { return 0, 0 }
+func selectOrderFast([]uint16, []int64, []int64, int) (n, done int)             { return 0, 0 }
+func selectSameFast([]uint16, []int64, []int64, int) (n, done int)              { return 0, 0 }
+func selectCodesFast([]uint16, []uint32, []bool) (n, done int)                  { return 0, 0 }
+func selectBitmapFast([]uint16, []int64, int64, uint64, []uint64) (n, done int) { return 0, 0 }
+func selectBloomFast([]uint16, []uint64, Bloom) (n, done int)                   { return 0, 0 }
+func hashFast([]uint64, []int64) int                                            { return 0 }
+func combineFast([]uint64, []int64) int                                         { return 0 }
+func sumFast([]int64) (wrapped, highs int64, done int)                          { return 0, 0, 0 }
+func minMaxFast([]int64, *int64, *int64) int                                    { return 0 }
+func prefetch(unsafe.Pointer, uintptr, []uint32)                                {}
