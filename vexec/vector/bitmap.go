@@ -63,3 +63,14 @@ func KeepValid(sel []uint16, valid Bitmap) []uint16 {
 	}
 	return sel[:n]
 }
+
+// EachClear calls visit for each clear bit among the first n, in order.
+func (b Bitmap) EachClear(n int, visit func(i int)) {
+	for w, word := range b[:BitmapWords(n)] {
+		for rest := ^word; rest != 0; rest &= rest - 1 {
+			if i := w*64 + bits.TrailingZeros64(rest); i < n {
+				visit(i)
+			}
+		}
+	}
+}

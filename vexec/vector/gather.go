@@ -1,6 +1,9 @@
 package vector
 
-import "github.com/riffledb/riffle/vexec/types"
+import (
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/types"
+)
 
 // Index is a row number: uint16 within a batch or a morsel, uint32 within a table.
 type Index interface{ uint16 | uint32 }
@@ -53,7 +56,7 @@ func gatherFlat[I Index](dst, src *Vector, rows []I) {
 	case types.PhysicalInt128:
 		gatherValues(Values[types.Int128](dst), Values[types.Int128](src), rows)
 	default:
-		gatherValues(Values[int64](dst), Values[int64](src), rows)
+		kernel.Gather(Values[int64](dst), Values[int64](src), rows)
 	}
 	if src.valid != nil && len(rows) > 0 && gatherBits(dst.MutableValidity(), src.valid, rows) {
 		dst.valid = nil
