@@ -11,3 +11,6 @@ type Func struct {
 	// Empty is the result over no rows.
 	Empty types.Value
 }
+
+// NoFilter stands for the column of a FILTER clause in a call that has none.
+const NoFilter = -1

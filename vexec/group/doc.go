@@ -1,0 +1,8 @@
+// Package group gathers rows into groups and computes their aggregates.
+//
+// Each worker numbers the keys that it sees and keeps their aggregates' states.
+// A table that grows too large is set aside in partitions, in memory or on disk,
+// which are then merged in parallel. Start reading at grouping.go.
+//
+// It is part of Riffle's engine and is not offered as an API.
+package group

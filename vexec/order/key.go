@@ -1,0 +1,7 @@
+package order
+
+// A Key is one column of an ordering.
+type Key struct {
+	Column           int
+	Desc, NullsFirst bool
+}
