@@ -1,0 +1,102 @@
+package bind
+
+import (
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A Context is all that binding may learn of the session. Binding does not change it.
+type Context struct {
+	// Catalog is the schema as this connection sees it.
+	Catalog *catalog.Catalog
+	// Env holds this execution's arguments. A plan depends only on their types,
+	// unless it is marked OneShot. It may be nil if there are none.
+	Env *function.Env
+
+	IntegerDivision bool
+	// NullsFirstAsc and NullsFirstDesc place NULLs where ORDER BY does not.
+	NullsFirstAsc, NullsFirstDesc bool
+
+	// Function resolves a user's scalar function, which hides a built-in one. It
+	// returns nil and no error if the name, in lower case, is not one. It may be nil.
+	Function func(name string, args []types.Type) (*function.Scalar, error)
+	// System opens a table that is not in Catalog, such as information_schema.tables.
+	// Both names are in lower case, and schema may be empty. It returns nil and no
+	// error if there is no such table. It may be nil.
+	System func(schema, name string) (vexec.External, error)
+	// Open opens a table function other than generate_series and range, or a file.
+	// It returns nil and no error if there is no such function. It may be nil.
+	Open func(call *TableCall) (vexec.External, error)
+}
+
+// A TableCall is a call in FROM, with its arguments evaluated.
+type TableCall struct {
+	Name    string // lower case; empty for FROM 'path', which is then the one argument
+	Args    []Argument
+	Options []Argument // those written as name = value
+}
+
+// An Argument is a constant: a single Value, or a list or struct of Items.
+type Argument struct {
+	Span  fault.Span
+	Name  string // of an option, in lower case, or of a struct's field
+	Value types.Value
+	Items []Argument // not nil for a list or a struct, even an empty one
+}
+
+// A Statement is a bound query, or the query that feeds a write.
+type Statement struct {
+	Plan *plan.Query
+	// OneShot means that the plan depends on the arguments' values, or on what a
+	// file or a system table held, and so serves this execution alone.
+	OneShot bool
+}
+
+// RowColumn is the ID by which an expression over one row of a table reads a column.
+func RowColumn(position int) expr.ColumnID { return expr.ColumnID(position + 1) }
+
+// ExcludedColumn is the ID by which ON CONFLICT reads a column of the row that was offered.
+func ExcludedColumn(table *catalog.Table, position int) expr.ColumnID {
+	return RowColumn(len(table.Columns) + position)
+}
+
+// A Write is what INSERT, UPDATE and DELETE have in common. Expressions outside
+// Plan read a row by [RowColumn], and hold no subquery.
+type Write struct {
+	Statement
+	Table *catalog.Table
+	// Returning reads the row as it was stored, or as it was before a DELETE.
+	Returning      []*expr.Expr
+	ReturningNames []string
+}
+
+// An Insertion is a bound INSERT. Plan.Columns are the table's, in order, cast
+// and with defaults filled in. A column with no value and no default is NULL.
+// Over VALUES without subqueries, Plan.Root is a bare Values with those columns.
+type Insertion struct {
+	Write
+	Conflict *Conflict // nil without ON CONFLICT
+}
+
+// A Conflict is a bound ON CONFLICT clause. Its expressions read the stored row
+// by [RowColumn] and the offered row by [ExcludedColumn].
+type Conflict struct {
+	Index    *catalog.Index // the unique key that was named, or nil for any
+	Assigned []int          // positions of the columns that DO UPDATE sets; empty for DO NOTHING
+	Values   []*expr.Expr   // one for each of Assigned, in the column's type
+	Where    *expr.Expr     // nil if absent
+}
+
+// A Change is a bound UPDATE or DELETE. Plan.Columns are the row ID, the old value
+// of each of the table's columns, and the new value of each of Assigned, in its
+// column's type. No row comes twice. Plan.Root is a Project, and the caller may
+// shorten Plan.Columns before it optimizes.
+type Change struct {
+	Write
+	Assigned []int // positions of the columns that UPDATE sets
+}
