@@ -17,3 +17,6 @@ func combineFast([]uint64, []int64) int                                         
 func sumFast([]int64) (wrapped, highs int64, done int)                          { return 0, 0, 0 }
 func minMaxFast([]int64, *int64, *int64) int                                    { return 0 }
 func prefetch(unsafe.Pointer, uintptr, []uint32)                                {}
+func multiplyAddFast([]int64, int64, int64) int                                 { return 0 }
+func divideFast([]float64, []int64, float64) int                                { return 0 }
+func progressionFast([]int64, int64, int64) int                                 { return 0 }

@@ -16,3 +16,11 @@ func Prefetch[T any](base []T, idx []uint32) {
 	var element T
 	prefetch(unsafe.Pointer(unsafe.SliceData(base)), unsafe.Sizeof(element), idx)
 }
+
+// GatherFrom is like [Gather] for a src whose first element is row number first.
+func GatherFrom[T int64 | uint32](dst, src []T, rows []uint16, first uint16) {
+	dst = dst[:len(rows)]
+	for i, row := range rows {
+		dst[i] = src[row-first]
+	}
+}

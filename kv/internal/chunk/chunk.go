@@ -1,0 +1,164 @@
+package chunk
+
+import (
+	"encoding/binary"
+	"unsafe"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+const (
+	blockRows = vector.BatchRows
+	maxBlocks = vexec.MorselRows / blockRows
+)
+
+// An encoding says how a chunk holds its values. The numbers are stored.
+type encoding uint8
+
+const (
+	encodingNull       encoding = iota // every row is NULL
+	encodingPacked                     // int64s, or the bits of doubles
+	encodingWide                       // the halves of 128-bit values
+	encodingScaled                     // doubles as integers over a power of ten
+	encodingPlain                      // strings end to end
+	encodingCompressed                 // strings as FSST codes
+	encodingDictionary                 // strings as codes into a list
+
+	// hasValidity is added to an encoding if a bitmap of the rows that are not NULL follows.
+	hasValidity encoding = 0x80
+)
+
+// A decoder reads the values of one encoding. It is immutable.
+type decoder interface {
+	// readBlock resets out to the n rows of a block.
+	readBlock(block, n int, out *vector.Vector) error
+	// readRows resets out to the given rows.
+	readRows(rows []uint16, out *vector.Vector) error
+	heapBytes() int
+}
+
+// A Chunk is an opened column. Any number of goroutines may read it at once.
+type Chunk struct {
+	rows     int
+	validity []byte // nil unless NULLs must be added to what the decoder gives
+	values   decoder
+}
+
+// Open checks data, which an [Encoder] made of a vector of type t. The chunk and
+// the vectors read from it refer to data, which must not change while they are in use.
+func Open(t types.Type, data []byte) (*Chunk, error) {
+	in := &input{rest: data}
+	kind := encoding(in.byte())
+	c := &Chunk{rows: in.count(vexec.MorselRows)}
+	if kind&hasValidity != 0 {
+		c.validity = in.bytes(8 * vector.BitmapWords(c.rows))
+	}
+	c.values = openDecoder(in, kind&^hasValidity, t, c.rows)
+	if err := in.finish(); err != nil {
+		return nil, err
+	}
+	if value, ok := onlyValue(c.values); ok && c.validity == nil {
+		c.values = constant{value}
+	}
+	if kind == hasValidity|encodingNull || kind == hasValidity|encodingDictionary {
+		return nil, damaged("a validity bitmap is out of place")
+	}
+	return c, nil
+}
+
+func openDecoder(in *input, kind encoding, t types.Type, rows int) decoder {
+	physical := t.Physical()
+	switch {
+	case kind == encodingNull:
+		return constant{types.NullOf(t)}
+	case kind == encodingPacked && physical.Width() == 8:
+		return &packed{typ: t, values: openSequence(in, rows)}
+	case kind == encodingWide && physical == types.PhysicalInt128:
+		return &wide{typ: t, lows: openSequence(in, rows), highs: openSequence(in, rows)}
+	case kind == encodingScaled && physical == types.PhysicalFloat64:
+		return &scaled{divisor: powersOfTen[in.count(len(powersOfTen)-1)], values: openSequence(in, rows)}
+	case kind == encodingPlain && physical == types.PhysicalString:
+		return openPlain(in, t, rows)
+	case kind == encodingCompressed && physical == types.PhysicalString:
+		return &compressed{symbols: openSymbols(in), codes: openPlain(in, t, rows)}
+	case kind == encodingDictionary && physical == types.PhysicalString:
+		return openDictionary(in, t, rows)
+	}
+	in.fail("its encoding does not suit " + t.String())
+	return nil
+}
+
+// Rows returns the number of rows.
+func (c *Chunk) Rows() int { return c.rows }
+
+// HeapBytes returns about how much of the Go heap c holds, beside its data.
+func (c *Chunk) HeapBytes() int { return int(unsafe.Sizeof(*c)) + c.values.heapBytes() }
+
+// ReadBlock fills out, in any form, with one block.
+func (c *Chunk) ReadBlock(block int, out *vector.Vector) error {
+	n := min(blockRows, c.rows-block*blockRows)
+	if block < 0 || n <= 0 {
+		return damaged("it lacks a block")
+	}
+	if err := c.values.readBlock(block, n, out); err != nil || c.validity == nil {
+		return err
+	}
+	var words [blockRows / 64]uint64
+	valid := vector.Bitmap(words[:vector.BitmapWords(n)])
+	for i := range valid {
+		valid[i] = binary.LittleEndian.Uint64(c.validity[block*blockRows/8+8*i:])
+	}
+	if valid.Count(n) < n {
+		copy(out.MutableValidity(), valid)
+	}
+	return nil
+}
+
+// ReadRows fills out, in any form, with 1 to vector.BatchRows rows, which ascend.
+func (c *Chunk) ReadRows(rows []uint16, out *vector.Vector) error {
+	if int(rows[len(rows)-1]) >= c.rows {
+		return damaged("it lacks a row")
+	}
+	if err := c.values.readRows(rows, out); err != nil || c.validity == nil {
+		return err
+	}
+	for word := 0; len(rows) > 0; word++ {
+		run := rows[:min(64, len(rows))]
+		rows = rows[len(run):]
+		var nulls uint64
+		for i, row := range run {
+			nulls |= uint64(^c.validity[row>>3]>>(row&7)&1) << (i & 63)
+		}
+		if nulls != 0 {
+			out.MutableValidity()[word] = ^nulls
+		}
+	}
+	return nil
+}
+
+// A constant is a chunk in which all rows are equal.
+type constant struct{ value types.Value }
+
+// onlyValue returns the value of every row, if the encoding shows that there is just one.
+func onlyValue(d decoder) (types.Value, bool) {
+	switch d := d.(type) {
+	case *packed:
+		return types.NewInt64(d.typ, d.values.blocks[0].base), d.values.isConstant()
+	case *dictionary:
+		return d.entries.Value(0), d.entries.Len() == 1
+	}
+	return types.Value{}, false
+}
+
+func (c constant) readBlock(_, n int, out *vector.Vector) error {
+	out.SetConstant(c.value, n)
+	return nil
+}
+
+func (c constant) readRows(rows []uint16, out *vector.Vector) error {
+	return c.readBlock(0, len(rows), out)
+}
+
+func (c constant) heapBytes() int { return int(unsafe.Sizeof(c)) }
