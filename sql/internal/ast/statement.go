@@ -9,7 +9,8 @@ type Parsed struct {
 	// Params has an entry for each argument, by [Param.Index]: its name without
 	// the sign, or "" if it has none. ?N and $N have the index N-1; a bare ? and
 	// a new name take the one after the highest so far.
-	Params []string
+	Params   []string
+	Numbered bool // some parameter is written as ?N or $N
 }
 
 // A Stmt is a statement: a [Query], or a type of this file or of schema.go.

@@ -1,0 +1,152 @@
+package parse
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+func isName(t token) bool {
+	return t.kind == tokenQuoted || t.kind == tokenWord && !reserved[t.key]
+}
+
+// isBareAlias reports whether t can be an alias without AS.
+func isBareAlias(t token) bool { return isName(t) && !connectives[t.key] }
+
+// name reads an identifier where nothing else could stand. So, as in SQLite, it
+// may also be a string or be in square brackets.
+func (c *cursor) name() ast.Name {
+	if t := c.peek(); t.kind == tokenWord && reserved[t.key] {
+		c.unexpected("a name (this word is one only in double quotes)")
+	}
+	return c.label()
+}
+
+// label reads a name after AS or a dot, where any word will do.
+func (c *cursor) label() ast.Name {
+	start, t := c.index, c.peek()
+	name := ast.Name{Quoted: t.kind != tokenWord}
+	switch {
+	case t.key == "[" && c.tokenAt(int(t.link)).key == "]":
+		name.Text = c.text[c.posOf(t).End:c.posOf(c.tokenAt(int(t.link))).Start]
+		c.index = int(t.link) + 1
+	case t.kind == tokenWord, t.kind == tokenQuoted, t.kind == tokenString:
+		name.Text = c.unquote(c.take())
+	default:
+		c.unexpected("a name")
+	}
+	if name.Pos = c.since(start); name.Text == "" {
+		c.failAt(name.Pos, fault.Syntax, "a name cannot be empty")
+	}
+	return name
+}
+
+// lowerLabel reads a name whose case never matters.
+func (c *cursor) lowerLabel() ast.Name {
+	name := c.label()
+	name.Text = strings.ToLower(name.Text)
+	return name
+}
+
+// names reads a parenthesised list of names.
+func (c *cursor) names() []ast.Name {
+	var names []ast.Name
+	c.expect("(")
+	c.list(func() { names = append(names, c.name()) })
+	c.expect(")")
+	return names
+}
+
+func (c *cursor) optionalNames() []ast.Name {
+	if !c.at("(") {
+		return nil
+	}
+	return c.names()
+}
+
+func (c *cursor) objectName() ast.ObjectName {
+	start := c.index
+	object := ast.ObjectName{Name: c.name().Text}
+	if c.accept(".") {
+		object.Schema, object.Name = object.Name, c.label().Text
+	}
+	object.Pos = c.since(start)
+	return object
+}
+
+// alias reads [AS] name, if it is there.
+func (c *cursor) alias() ast.Name {
+	if c.accept("as") || isBareAlias(c.peek()) {
+		return c.label()
+	}
+	return ast.Name{}
+}
+
+func (c *cursor) columnRef() *ast.ColumnRef {
+	start := c.index
+	ref := &ast.ColumnRef{Name: c.name().Text}
+	for ref.Schema == "" && c.accept(".") {
+		ref.Schema, ref.Table, ref.Name = ref.Table, ref.Name, c.label().Text
+	}
+	ref.Pos = c.since(start)
+	return ref
+}
+
+// typePhrases are the types of several words that may stand where an alias could follow.
+var typePhrases = [][]string{{"double", "precision"}, {"character", "varying"}, {"char", "varying"}}
+
+// typeName reads a type after :: or before a string.
+func (c *cursor) typeName() ast.TypeName {
+	start := c.index
+	for _, phrase := range typePhrases {
+		if c.accept(phrase...) {
+			return c.finishType(start, phrase)
+		}
+	}
+	if t := c.peek(); t.kind != tokenWord && t.kind != tokenQuoted {
+		c.unexpected("a type")
+	}
+	return c.finishType(start, []string{c.name().Text})
+}
+
+// longTypeName reads a type in CAST or in a column's definition, where SQLite
+// takes any run of words, such as UNSIGNED BIG INT.
+func (c *cursor) longTypeName() ast.TypeName {
+	start := c.index
+	var words []string
+	for isName(c.peek()) && !c.atAny("generated", "autoincrement", "auto_increment", "without") {
+		words = append(words, c.name().Text)
+	}
+	if words == nil {
+		return ast.TypeName{Pos: c.here()}
+	}
+	return c.finishType(start, words)
+}
+
+func (c *cursor) finishType(start int, words []string) ast.TypeName {
+	t := ast.TypeName{Name: strings.ToUpper(strings.Join(words, " "))}
+	if c.accept("(") {
+		c.list(func() {
+			n, err := strconv.Atoi(c.spelling(c.peek()))
+			if err != nil {
+				c.unexpected("a whole number")
+			}
+			c.take()
+			t.Args = append(t.Args, n)
+		})
+		c.expect(")")
+	}
+	switch {
+	case c.accept("with", "time", "zone"):
+		t.Name += " WITH TIME ZONE"
+	case c.accept("without", "time", "zone"):
+		t.Name += " WITHOUT TIME ZONE"
+	}
+	if c.at("[", "]") {
+		c.unsupported("a list type")
+	}
+	t.Pos = c.since(start)
+	return t
+}

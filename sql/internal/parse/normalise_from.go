@@ -1,0 +1,167 @@
+package parse
+
+import (
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+var joinKinds = map[string]ast.JoinKind{
+	"inner": ast.Inner, "left": ast.Left, "right": ast.Right, "full": ast.Full,
+	"cross": ast.Cross, "semi": ast.Semi, "anti": ast.Anti,
+}
+
+// from writes a FROM clause, whose keyword has been taken.
+func (n *normaliser) from() {
+	n.write(" FROM ")
+	n.tables()
+}
+
+func (n *normaliser) tables() {
+	n.chain(n.joinedTable, func() bool {
+		more := n.pass(",", ",")
+		if more {
+			n.joinedTable()
+		}
+		return more
+	})
+}
+
+func (n *normaliser) joinedTable() { n.chain(n.table, n.join) }
+
+func (n *normaliser) atJoin() bool {
+	_, ok := joinKinds[n.peek().key]
+	return ok || n.atAny("join", "natural", "asof")
+}
+
+// join writes every kind of join as JOIN … ON $join(…), the one form whose shape
+// TiDB keeps.
+func (n *normaliser) join() bool {
+	if n.atAny("positional", "pivot", "unpivot", "tablesample") || n.at("using", "sample") {
+		n.unsupported(`"` + n.spelling(n.peek()) + `"`)
+	}
+	if !n.atJoin() {
+		return false
+	}
+	start := n.index
+	join := n.joinOperator()
+	n.write(" JOIN ")
+	n.table()
+	qualified := join.Kind != ast.Cross && !join.Natural
+	nested := qualified && n.atJoin()
+	if nested { // a JOIN b JOIN c ON x ON y
+		n.enter()
+		n.chain(func() {}, n.join)
+		n.leave()
+	}
+	m := n.open(" ON $join", join)
+	switch {
+	case !qualified:
+	case !n.at("on", "conflict") && n.accept("on"):
+		n.arg(m, into(&join.On))
+	case n.accept("using"):
+		join.Using = n.names()
+	case join.Kind == ast.Inner && !join.AsOf && !nested:
+		join.Kind = ast.Cross
+	default:
+		n.unexpected("ON or USING")
+	}
+	n.close(&join.Pos, start)
+	return true
+}
+
+func (n *normaliser) joinOperator() *ast.Join {
+	start := n.index
+	join := &ast.Join{Natural: n.accept("natural"), AsOf: n.accept("asof")}
+	if kind, ok := joinKinds[n.peek().key]; ok {
+		n.take()
+		join.Kind = kind
+	}
+	switch {
+	case join.Kind == ast.Left && n.atAny("semi", "anti"):
+		join.Kind = joinKinds[n.take().key]
+	case join.Kind == ast.Left, join.Kind == ast.Right, join.Kind == ast.Full:
+		n.accept("outer")
+	case join.Kind == ast.Cross && (join.Natural || join.AsOf):
+		n.failAt(n.since(start), fault.Syntax, "a CROSS JOIN can be neither NATURAL nor ASOF")
+	}
+	n.expect("join")
+	return join
+}
+
+// table writes one item of FROM: a name that stands for its entry, or a subquery
+// of one marker.
+func (n *normaliser) table() {
+	start := n.index
+	lateral := n.accept("lateral")
+	switch t := n.peek(); {
+	case n.queryAt(n.index) && (t.key == "(" || t.key == "values"):
+		n.derived(start, lateral)
+	case t.key == "(" && !lateral:
+		n.pass("(", "(")
+		n.tables()
+		n.expect(")")
+		n.write(")")
+		if n.at("as") || isBareAlias(n.peek()) {
+			n.unsupported("an alias for a parenthesised join")
+		}
+	case isName(t) && (n.ahead(1).key == "(" || n.ahead(1).key == "." && n.ahead(3).key == "("):
+		n.tableFunc(start)
+	case lateral:
+		n.unexpected("a subquery or a function")
+	case t.kind == tokenString:
+		file := &ast.File{Path: n.unquote(n.take()), Alias: n.tableAlias()}
+		file.Pos = n.since(start)
+		n.standIn(&entry{node: file})
+	case isName(t), t.key == "[":
+		ref := &ast.TableRef{Name: n.objectName(), Alias: n.tableAlias()}
+		ref.Pos = n.since(start)
+		n.standIn(&entry{node: ref})
+	default:
+		n.unexpected("a table")
+	}
+}
+
+func (n *normaliser) derived(start int, lateral bool) {
+	derived := &ast.Derived{Lateral: lateral}
+	m := n.open("(SELECT $derived", derived)
+	if n.at("values") {
+		n.write(",(")
+		n.values()
+		n.write(")")
+		m.query = &ast.Query{Pos: n.since(start)}
+	} else {
+		n.subquery(m)
+	}
+	derived.Query, derived.Alias = m.query, n.tableAlias()
+	n.close(&derived.Pos, start)
+	n.write(")")
+}
+
+func (n *normaliser) tableFunc(start int) {
+	f := &ast.TableFunc{Name: n.functionName()}
+	m := n.open("(SELECT $table", f)
+	n.expect("(")
+	n.listUntil(")", func() {
+		if sign := n.ahead(1).key; isConstant(n.peek()) || sign != "=" && sign != ":=" && sign != "=>" {
+			n.arg(m, onto(&f.Args))
+			return
+		}
+		name := n.lowerLabel()
+		n.take()
+		n.arg(m, func(e ast.Expr) { f.Options = append(f.Options, ast.Option{Name: name, Value: e}) })
+	})
+	if n.at("with", "ordinality") {
+		n.unsupported("WITH ORDINALITY")
+	}
+	f.Alias = n.tableAlias()
+	n.close(&f.Pos, start)
+	n.write(")")
+}
+
+func (n *normaliser) tableAlias() ast.Alias {
+	alias := ast.Alias{Name: n.alias()}
+	if alias.Name.Text != "" {
+		alias.Columns = n.optionalNames()
+	}
+	return alias
+}

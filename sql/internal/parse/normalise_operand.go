@@ -1,0 +1,256 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+)
+
+// clockWords are functions that are called without parentheses.
+var clockWords = wordSet("current_date current_time current_timestamp localtime localtimestamp")
+
+// intervalUnits maps each spelling of a unit to the one that [ast.Interval] uses.
+var intervalUnits = func() map[string]string {
+	units := map[string]string{"millennia": "millennium", "centuries": "century"}
+	for unit := range wordSet(`millennium century decade year quarter month week day hour minute second
+		millisecond microsecond`) {
+		units[unit], units[unit+"s"] = unit, unit
+	}
+	return units
+}()
+
+// factor writes one operand with its prefix and postfix operators.
+func (n *normaliser) factor() {
+	n.enter()
+	switch {
+	case n.pass("- ", "-"), n.pass("+ ", "+"):
+		n.factor()
+	case n.pass("~(", "~"): // It binds more loosely than arithmetic.
+		n.sum()
+		n.write(")")
+	case n.at("not"): // MySQL has no a = NOT b.
+		n.write("(")
+		n.condition()
+		n.write(")")
+	default:
+		n.chain(n.primary, n.postfix)
+	}
+	n.leave()
+}
+
+// postfix writes ::type, [index] or COLLATE, as the right operand of TiDB's
+// tightest operator.
+func (n *normaliser) postfix() bool {
+	switch {
+	case n.accept("::"):
+		to := n.typeName()
+		n.open(" || $cast", nil).apply = func(x, _ ast.Expr) ast.Expr {
+			return &ast.Cast{Pos: cover(x, to), X: x, Type: to}
+		}
+		n.write(")")
+	case !n.inDefault && n.accept("collate"):
+		name := n.lowerLabel()
+		n.open(" || $collate", nil).apply = func(x, _ ast.Expr) ast.Expr {
+			return &ast.Collate{Pos: cover(x, name), X: x, Collation: name.Text}
+		}
+		n.write(")")
+	case n.at("["):
+		n.subscript()
+	case n.at("at", "time", "zone"):
+		n.unsupported("AT TIME ZONE")
+	default:
+		return false
+	}
+	return n.err == nil
+}
+
+func (n *normaliser) subscript() {
+	start, pos := n.index, n.posOf(n.take())
+	call := &ast.Call{Name: "array_extract", Args: make([]ast.Expr, 2, 3)}
+	m := n.open(" || $index", call)
+	m.apply = func(x, _ ast.Expr) ast.Expr {
+		call.Args[0], call.Pos = x, cover(x, call)
+		return call
+	}
+	if call.Args[1] = integer(pos, "1"); !n.at(":") {
+		n.arg(m, into(&call.Args[1]))
+	}
+	if n.accept(":") {
+		call.Name, call.Args = "array_slice", append(call.Args, integer(pos, "-1"))
+		if !n.at("]") {
+			n.arg(m, into(&call.Args[2]))
+		}
+	}
+	n.expect("]")
+	n.close(&call.Pos, start)
+}
+
+func integer(pos ast.Pos, digits string) ast.Expr {
+	return &ast.Literal{Pos: pos, Kind: ast.Integer, Text: digits}
+}
+
+func (n *normaliser) primary() {
+	switch t := n.peek(); {
+	case isConstant(t):
+		n.leaf(n.constant())
+	case t.key == "(":
+		n.parenthesised()
+	case t.key == "[", n.at("array", "["):
+		n.listLiteral()
+	case t.key == "{":
+		n.structLiteral()
+	case t.key == "case":
+		n.caseExpr()
+	case n.at("cast", "("), n.at("try_cast", "("):
+		n.cast()
+	case n.at("exists", "("):
+		start, exists := n.index, &ast.Exists{}
+		n.take()
+		exists.Query = n.subquery(n.open("$exists", exists))
+		n.close(&exists.Pos, start)
+	case !isName(t):
+		n.unexpected("an expression")
+	case n.atInterval():
+		n.interval()
+	case n.atTypedLiteral():
+		to := n.typeName()
+		if n.peek().kind != tokenString {
+			n.unexpected("a string")
+		}
+		text := n.constant()
+		n.leaf(&ast.Cast{Pos: cover(to, text), X: text, Type: to})
+	case n.ahead(1).key == "(", n.ahead(1).key == "." && n.ahead(3).key == "(":
+		n.call()
+	case clockWords[t.key] && n.ahead(1).key != ".":
+		n.leaf(&ast.Call{Pos: n.posOf(n.take()), Name: t.key})
+	default:
+		n.leaf(n.columnRef())
+	}
+}
+
+func (n *normaliser) parenthesised() {
+	if n.queryAt(n.index) {
+		start, sub := n.index, &ast.Subquery{}
+		sub.Query = n.subquery(n.open("$query", sub))
+		n.close(&sub.Pos, start)
+		return
+	}
+	n.pass("(", "(")
+	for n.expr(); n.pass(",", ","); {
+		n.expr()
+	}
+	n.expect(")")
+	n.write(")")
+}
+
+// item writes an element of a list that may be very long. A lone constant needs
+// no parsing, and goes straight into the tree.
+func (n *normaliser) item(m *entry, list *[]ast.Expr) {
+	width := 1
+	if n.at("-") {
+		width = 2
+	}
+	if after := n.ahead(width).key; n.atSignedConstant() && (after == "," || after == ")" || after == "]") {
+		*list = append(*list, n.signedConstant())
+		return
+	}
+	i := len(*list)
+	*list = append(*list, nil)
+	n.arg(m, func(e ast.Expr) { (*list)[i] = e })
+}
+
+func (n *normaliser) listLiteral() {
+	start, list := n.index, &ast.List{}
+	m := n.open("$list", list)
+	n.accept("array")
+	n.expect("[")
+	n.listUntil("]", func() { n.item(m, &list.Items) })
+	n.close(&list.Pos, start)
+}
+
+func (n *normaliser) structLiteral() {
+	start, s := n.index, &ast.Struct{}
+	m := n.open("$struct", s)
+	n.expect("{")
+	n.listUntil("}", func() {
+		name := n.label()
+		n.expect(":")
+		n.arg(m, func(e ast.Expr) { s.Fields = append(s.Fields, ast.Option{Name: name, Value: e}) })
+	})
+	n.close(&s.Pos, start)
+}
+
+func (n *normaliser) caseExpr() {
+	n.pass("CASE ", "case")
+	if !n.at("when") {
+		n.expr()
+	}
+	for more := true; more; more = n.at("when") {
+		n.expect("when")
+		n.write(" WHEN ")
+		n.expr()
+		n.expect("then")
+		n.write(" THEN ")
+		n.expr()
+	}
+	if n.accept("else") {
+		n.write(" ELSE ")
+		n.expr()
+	}
+	n.expect("end")
+	n.write(" END")
+}
+
+func (n *normaliser) cast() {
+	start := n.index
+	cast := &ast.Cast{Try: n.take().key == "try_cast"}
+	n.expect("(")
+	n.arg(n.open("$cast", cast), into(&cast.X))
+	n.expect("as")
+	if cast.Type = n.longTypeName(); cast.Type.Name == "" {
+		n.unexpected("a type")
+	}
+	n.expect(")")
+	n.close(&cast.Pos, start)
+}
+
+// atInterval reports whether INTERVAL, an amount and a unit come next.
+func (n *normaliser) atInterval() bool {
+	if !n.at("interval") {
+		return false
+	}
+	unit := n.index + 2
+	switch amount := n.ahead(1); {
+	case amount.key == "(":
+		unit = int(amount.link) + 1
+	case amount.key == "-" && n.ahead(2).kind == tokenNumber:
+		unit++
+	case !isConstant(amount):
+		return false
+	}
+	return intervalUnits[n.tokenAt(unit).key] != ""
+}
+
+func (n *normaliser) interval() {
+	start, interval := n.index, &ast.Interval{}
+	m := n.open("$interval", interval)
+	if n.take(); n.at("(") {
+		n.operand(m, into(&interval.Value))
+		n.parenthesised()
+	} else {
+		interval.Value = n.signedConstant()
+	}
+	interval.Unit = intervalUnits[n.take().key]
+	n.close(&interval.Pos, start)
+}
+
+// atTypedLiteral reports whether a type and a string come next, as in DATE '2024-02-29'.
+func (n *normaliser) atTypedLiteral() bool {
+	if n.peek().kind != tokenWord {
+		return false
+	}
+	second := n.ahead(1)
+	return second.kind == tokenString ||
+		n.at("double", "precision") && n.ahead(2).kind == tokenString ||
+		strings.HasPrefix(second.key, "with") && n.ahead(2).key == "time" && n.ahead(3).key == "zone"
+}

@@ -1,0 +1,193 @@
+package parse
+
+import "github.com/riffledb/riffle/sql/internal/ast"
+
+// noTable is written for a missing FROM, without which MySQL has no WINDOW clause.
+const noTable = "$none"
+
+func (n *normaliser) selectBlock() {
+	start, s := n.index, &ast.Select{}
+	m := n.open("SELECT $select", s)
+	if n.at("select") {
+		n.selectList(m, s)
+		if !n.accept("from") {
+			n.write(" FROM " + noTable)
+		} else {
+			n.from()
+		}
+	} else {
+		n.fromFirst(m, s)
+	}
+	n.where()
+	if n.accept("group") {
+		n.expect("by")
+		n.groupBy(s)
+	}
+	if n.accept("having") {
+		n.write(" HAVING ")
+		n.expr()
+	}
+	n.windowClauses(s)
+	s.Pos = n.since(start)
+}
+
+// fromFirst writes FROM t [SELECT …], or TABLE t, with the select list in front.
+func (n *normaliser) fromFirst(m *entry, s *ast.Select) {
+	pos := n.posOf(n.take())
+	tables, list := n.index, n.find("select", "union", "intersect", "except")
+	if list < 0 {
+		n.write("),")
+		n.leaf(&ast.Star{Pos: pos})
+		s.Items = []ast.SelectItem{{Text: "*"}}
+		n.from()
+		return
+	}
+	n.index = list
+	n.selectList(m, s)
+	end := n.index
+	n.index = tables
+	if n.from(); n.index != list {
+		n.unexpected("SELECT")
+	}
+	n.index = end
+}
+
+func (n *normaliser) where() {
+	if n.accept("where") {
+		n.write(" WHERE ")
+		n.expr()
+	}
+}
+
+// selectList ends the marker m, and writes the items after it.
+func (n *normaliser) selectList(m *entry, s *ast.Select) {
+	n.expect("select")
+	if n.accept("distinct", "on") {
+		n.expect("(")
+		n.list(func() { n.arg(m, onto(&s.DistinctOn)) })
+		n.expect(")")
+	} else if s.Distinct = n.accept("distinct"); !s.Distinct {
+		n.accept("all")
+	}
+	n.write(")")
+	n.selectItems(s)
+}
+
+func (n *normaliser) selectItems(s *ast.Select) {
+	for more := true; more; more = n.accept(",") && !n.atEnd() && !n.atAny("from", ")") {
+		start := n.index
+		n.write(",")
+		star := n.star()
+		if !star {
+			n.expr()
+		}
+		item := ast.SelectItem{Text: n.source(n.since(start))}
+		if !star {
+			item.Alias = n.alias()
+		}
+		s.Items = append(s.Items, item)
+	}
+}
+
+// star writes *, t.* or main.t.* with its modifiers, if one comes next.
+func (n *normaliser) star() bool {
+	start, width := n.index, 0
+	for width < 4 && isName(n.ahead(width)) && n.ahead(width+1).key == "." {
+		width += 2
+	}
+	if n.ahead(width).key != "*" {
+		return false
+	}
+	star := &ast.Star{}
+	for !n.accept("*") && !n.atEnd() {
+		star.Table = n.name().Text
+		n.take()
+	}
+	m := n.open("$star", star)
+	if n.accept("exclude") {
+		n.oneOrMany(func() { star.Exclude = append(star.Exclude, n.columnRef()) })
+	}
+	if n.accept("replace") {
+		n.oneOrMany(func() {
+			i, from := len(star.Replace), n.index
+			n.arg(m, func(e ast.Expr) { star.Replace[i].Expr = e })
+			text := n.source(n.since(from))
+			n.expect("as")
+			star.Replace = append(star.Replace, ast.SelectItem{Text: text, Alias: n.label()})
+		})
+	}
+	n.close(&star.Pos, start)
+	return true
+}
+
+// oneOrMany reads one item, or a parenthesised list of them.
+func (n *normaliser) oneOrMany(item func()) {
+	if n.accept("(") {
+		n.listUntil(")", item)
+	} else {
+		item()
+	}
+}
+
+func (n *normaliser) groupBy(s *ast.Select) {
+	if s.GroupByAll = n.acceptAny("all", "*"); s.GroupByAll {
+		return
+	}
+	n.write(" GROUP BY ")
+	for more := true; more; more = n.pass(",", ",") {
+		n.groupingItem()
+	}
+}
+
+func (n *normaliser) groupingItem() {
+	start, sets := n.index, &ast.GroupingSets{}
+	switch {
+	case n.accept("(", ")"):
+		n.leaf(&ast.Row{Pos: n.since(start)})
+		return
+	case n.accept("rollup", "("):
+		sets.Kind = ast.Rollup
+	case n.accept("cube", "("):
+		sets.Kind = ast.Cube
+	case n.accept("grouping", "sets", "("):
+		sets.Kind = ast.Sets
+	default:
+		n.expr()
+		return
+	}
+	m := n.open("$sets", sets)
+	n.list(func() {
+		if n.operand(m, onto(&sets.Items)); sets.Kind == ast.Sets {
+			n.groupingItem()
+		} else {
+			n.expr()
+		}
+	})
+	n.expect(")")
+	n.close(&sets.Pos, start)
+}
+
+// windowClauses writes WINDOW and QUALIFY, in either order, as one MySQL window.
+func (n *normaliser) windowClauses(s *ast.Select) {
+	if !n.atAny("window", "qualify") {
+		return
+	}
+	m := n.open(" WINDOW $w AS (PARTITION BY $windows", nil)
+	n.namedWindows(m, s)
+	if n.accept("qualify") {
+		n.arg(m, into(&s.Qualify))
+	}
+	n.namedWindows(m, s)
+	n.write("))")
+}
+
+func (n *normaliser) namedWindows(m *entry, s *ast.Select) {
+	if s.Windows != nil || !n.accept("window") {
+		return
+	}
+	n.list(func() {
+		name := n.name()
+		n.expect("as")
+		s.Windows = append(s.Windows, ast.NamedWindow{Name: name, Window: n.window(m)})
+	})
+}

@@ -1,0 +1,145 @@
+package parse
+
+import (
+	"iter"
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// The limits of one statement. They bound the memory of parsing, and the depth
+// of every later walk over the tree, since Go cannot recover from a full stack.
+const (
+	maxBytes   = 256 << 20
+	maxTokens  = 5_000_000
+	maxNesting = 1000   // brackets, CASE and prefix operators within each other
+	maxChain   = 10_000 // operators, joins and set operations above any one value
+	maxParams  = 1_000_000
+)
+
+// Script parses all the statements of text. Empty statements are left out.
+func Script(text string) ([]*ast.Parsed, error) {
+	var all []*ast.Parsed
+	for parsed, err := range Statements(text) {
+		if err != nil {
+			return nil, err
+		}
+		all = append(all, parsed)
+	}
+	return all, nil
+}
+
+// Statements parses text a statement at a time, and ends after the first error.
+func Statements(text string) iter.Seq2[*ast.Parsed, error] {
+	return func(yield func(*ast.Parsed, error) bool) {
+		for offset := 0; offset < len(text); {
+			c, next, err := tokenize(text, offset)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			offset = next
+			if c.atEnd() {
+				continue
+			}
+			stmt, err := whole(c, router.statement)
+			if err != nil {
+				yield(nil, err)
+				return
+			}
+			pos := c.since(0)
+			parsed := &ast.Parsed{Pos: pos, Stmt: stmt, Text: c.source(pos), Params: c.params, Numbered: c.numbered}
+			if !yield(parsed, nil) {
+				return
+			}
+		}
+	}
+}
+
+// Expr parses text as one expression.
+func Expr(text string) (ast.Expr, error) {
+	return fragment(text, func(r router) ast.Expr { return r.expr((*normaliser).expr) })
+}
+
+// Query parses text as one query.
+func Query(text string) (*ast.Query, error) {
+	return fragment(text, router.query)
+}
+
+func fragment[T any](text string, read func(router) T) (tree T, err error) {
+	c, next, err := tokenize(text, 0)
+	if err != nil {
+		return tree, err
+	}
+	if strings.TrimSpace(text[next:]) != "" {
+		return tree, fault.At(fault.Span{Start: next - 1, End: next}, fault.Syntax, `syntax error at ";"`)
+	}
+	return whole(c, read)
+}
+
+// whole reads a tree that must take all of the cursor's tokens.
+func whole[T any](c *cursor, read func(router) T) (tree T, err error) {
+	defer fault.Recover(&err)
+	result := read(router{c})
+	if !c.atEnd() {
+		c.unexpected("")
+	}
+	if c.err != nil {
+		return tree, c.err
+	}
+	return result, nil
+}
+
+// Split finds the statements of text that a semicolon ends, without parsing
+// them. Each span runs from a first token to just before its semicolon. An
+// unfinished statement or comment starts at rest, which is len(text) if there is none.
+func Split(text string) (statements []fault.Span, rest int) {
+	l := lexer{text: text}
+	start := -1
+	for {
+		switch kind, from := l.next(); {
+		case kind == tokenEnd && start < 0:
+			return statements, len(text)
+		case kind == tokenEnd:
+			return statements, start
+		case kind == tokenSemicolon && start >= 0:
+			statements = append(statements, fault.Span{Start: start, End: from})
+			start = -1
+		case kind != tokenSemicolon && start < 0:
+			start = from
+		}
+	}
+}
+
+// Complete reports whether text holds no unfinished statement or comment.
+func Complete(text string) bool {
+	_, rest := Split(text)
+	return rest == len(text)
+}
+
+// RenameColumn rewrites the references to a column in the text of an expression.
+// Text that does not parse comes back unchanged.
+func RenameColumn(text, from, to string) string {
+	e, err := Expr(text)
+	if err != nil {
+		return text
+	}
+	var refs []*ast.ColumnRef
+	ast.Walk(e, func(e ast.Expr) bool {
+		if ref, ok := e.(*ast.ColumnRef); ok && strings.EqualFold(ref.Name, from) {
+			refs = append(refs, ref)
+		}
+		return true
+	})
+	slices.SortFunc(refs, func(a, b *ast.ColumnRef) int { return a.Start - b.Start })
+	var out strings.Builder
+	done := 0
+	for _, ref := range refs {
+		out.WriteString(text[done:ref.Start])
+		out.WriteString(QuoteName(to))
+		done = ref.End
+	}
+	return out.String() + text[done:]
+}

@@ -1,0 +1,161 @@
+package parse
+
+import (
+	"strings"
+
+	tree "github.com/pingcap/tidb/pkg/parser/ast"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A router reads the frame of a statement, and sends the queries and expressions
+// in it through the later stages.
+type router struct{ *cursor }
+
+// foreignStatements start statements of other databases that Riffle lacks.
+var foreignStatements = wordSet(`attach call comment deallocate detach execute export grant import install load
+	merge pivot prepare reindex revoke summarize unpivot use`)
+
+func (r router) statement() ast.Stmt {
+	start := r.index
+	if r.at("(") || r.queryAt(start) && !r.atWriteWithCTEs() {
+		return r.query()
+	}
+	switch key := r.peek().key; key {
+	case "with", "insert", "replace", "update", "delete":
+		return r.write()
+	case "truncate":
+		r.take()
+		r.accept("table")
+		return &ast.Truncate{Table: r.objectName(), Pos: r.since(start)}
+	case "create":
+		return r.create()
+	case "drop":
+		return r.drop()
+	case "alter":
+		return r.alter()
+	case "copy":
+		return r.copy()
+	case "begin", "start", "commit", "end", "rollback", "abort", "savepoint", "release":
+		return r.transaction()
+	case "set", "reset", "show", "pragma":
+		return r.setting()
+	case "describe", "desc":
+		return r.describe()
+	case "vacuum", "analyze", "checkpoint", "force":
+		return r.upkeep()
+	case "explain":
+		return r.explain()
+	default:
+		if foreignStatements[key] {
+			r.unsupported(strings.ToUpper(key))
+		}
+		r.unexpected("a statement")
+		return nil
+	}
+}
+
+func (r router) normaliser() *normaliser {
+	// A guess that saves short statements from growing these step by step.
+	room := min(len(r.tokens)-r.index, 256) + 4
+	return &normaliser{
+		cursor:  r.cursor,
+		out:     make([]byte, 0, 8*room),
+		origins: make([]origin, 0, room),
+		side:    make([]*entry, 0, room),
+	}
+}
+
+func (r router) query() *ast.Query {
+	n := r.normaliser()
+	q := n.query()
+	n.run(func(c *converter, stmt tree.StmtNode) { c.query(stmt, q) })
+	return q
+}
+
+// expr parses the expression that write reads.
+func (r router) expr(write func(*normaliser)) ast.Expr {
+	n, result := r.normaliser(), missing
+	m := n.open("SELECT $expr", nil)
+	n.operand(m, into(&result))
+	write(n)
+	n.write(")")
+	n.run(func(c *converter, stmt tree.StmtNode) {
+		c.marker(stmt.(*tree.SelectStmt).Fields.Fields[0].Expr)
+	})
+	return result
+}
+
+// stored parses an expression that the catalog keeps.
+func (r router) stored(write func(*normaliser)) *ast.StoredExpr {
+	start := r.index
+	return &ast.StoredExpr{Expr: r.expr(write), Text: r.storedText(start)}
+}
+
+// storedText gives the text from token start on, which will outlive the
+// statement and so cannot use its parameters.
+func (r router) storedText(start int) string {
+	for _, t := range r.tokens[start:r.index] {
+		if t.kind == tokenParam {
+			r.failAt(r.posOf(t), fault.Invalid, "a parameter cannot be part of a table, view or index")
+		}
+	}
+	return strings.Clone(r.source(r.since(start)))
+}
+
+func (r router) explain() ast.Stmt {
+	start := r.index
+	r.take()
+	explain := &ast.Explain{Analyze: r.accept("analyze") || r.accept("(", "analyze", ")")}
+	r.accept("query", "plan")
+	if r.at("explain") {
+		r.unexpected("a statement to explain")
+	}
+	explain.Stmt = r.statement()
+	explain.Pos = r.since(start)
+	return explain
+}
+
+func (r router) describe() ast.Stmt {
+	start, describe := r.index, &ast.Describe{}
+	r.take()
+	if r.accept("table"); r.queryAt(r.index) {
+		describe.Query = r.query()
+	} else if r.peek().kind == tokenString {
+		file := &ast.File{Pos: r.here(), Path: r.unquote(r.take())}
+		describe.Query = selectFrom(file, &ast.Star{Pos: file.Pos})
+	} else {
+		describe.Table = r.objectName()
+	}
+	describe.Pos = r.since(start)
+	return describe
+}
+
+// selectFrom builds SELECT item FROM table.
+func selectFrom(table ast.Table, item ast.Expr) *ast.Query {
+	pos := ast.Pos(table.Span())
+	return &ast.Query{Pos: pos, Body: &ast.Select{Pos: pos, Items: []ast.SelectItem{{Expr: item}}, From: table}}
+}
+
+func (r router) upkeep() ast.Stmt {
+	start := r.index
+	if r.accept("force"); r.accept("checkpoint") {
+		return &ast.Checkpoint{Pos: r.since(start)}
+	}
+	vacuum := r.accept("vacuum")
+	if vacuum {
+		r.accept("full")
+		r.accept("analyze")
+	} else {
+		r.expect("analyze")
+	}
+	var table ast.ObjectName
+	if !r.atEnd() {
+		table = r.objectName()
+	}
+	if vacuum {
+		return &ast.Vacuum{Pos: r.since(start), Table: table}
+	}
+	return &ast.Analyze{Pos: r.since(start), Table: table}
+}

@@ -1,0 +1,157 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+)
+
+// foreignObjects are what other databases can create and Riffle cannot.
+var foreignObjects = wordSet(`database domain extension function macro materialized procedure role schema secret
+	sequence trigger type user virtual`)
+
+func (r router) create() ast.Stmt {
+	start := r.index
+	r.take()
+	orReplace := r.accept("or", "replace")
+	temp := r.acceptAny("temp", "temporary")
+	if !orReplace && !temp && (r.at("unique", "index") || r.at("index")) {
+		return r.createIndex(start)
+	}
+	if r.at("index") {
+		r.unexpected("TABLE or VIEW")
+	}
+	kind := r.objectKind("CREATE")
+	ifNotExists := r.accept("if", "not", "exists")
+	name := r.objectName()
+	if kind == ast.TableObject {
+		table := &ast.CreateTable{Name: name, OrReplace: orReplace, IfNotExists: ifNotExists, Temp: temp}
+		r.tableBody(table)
+		table.Pos = r.since(start)
+		return table
+	}
+	view := &ast.CreateView{Name: name, OrReplace: orReplace, IfNotExists: ifNotExists, Temp: temp}
+	view.Columns = r.optionalNames()
+	r.expect("as")
+	query := r.index
+	view.Query, view.Text, view.Pos = r.query(), r.storedText(query), r.since(start)
+	return view
+}
+
+func (r router) objectKind(verb string) ast.ObjectKind {
+	key := r.peek().key
+	if foreignObjects[key] {
+		r.unsupported(verb + " " + strings.ToUpper(key))
+	}
+	if !r.acceptAny("table", "view", "index") {
+		r.unexpected("TABLE, VIEW or INDEX")
+	}
+	return ast.ObjectKind(key)
+}
+
+func (r router) createIndex(start int) ast.Stmt {
+	index := &ast.CreateIndex{Unique: r.accept("unique")}
+	r.expect("index")
+	if index.IfNotExists = r.accept("if", "not", "exists"); !r.at("on") {
+		index.Name = r.objectName()
+	}
+	r.expect("on")
+	if index.Table = r.objectName(); r.accept("using") && !r.acceptAny("btree", "art", "hash") {
+		r.unsupported("this kind of index")
+	}
+	r.expect("(")
+	r.list(func() {
+		index.Keys = append(index.Keys, ast.IndexKey{StoredExpr: r.indexKey(), Desc: r.direction().Desc})
+	})
+	if r.expect(")"); r.accept("where") {
+		index.Where = r.stored((*normaliser).expr)
+	}
+	index.Pos = r.since(start)
+	return index
+}
+
+func (r router) indexKey() ast.StoredExpr {
+	if r.at("[") || r.peek().kind == tokenString { // SQLite's other ways to quote a name
+		name := r.name()
+		return ast.StoredExpr{Expr: &ast.ColumnRef{Pos: name.Pos, Name: name.Text}, Text: QuoteName(name.Text)}
+	}
+	return *r.stored((*normaliser).expr)
+}
+
+func (r router) drop() ast.Stmt {
+	start := r.index
+	r.take()
+	drop := &ast.Drop{Kind: r.objectKind("DROP"), IfExists: r.accept("if", "exists")}
+	r.list(func() { drop.Names = append(drop.Names, r.objectName()) })
+	if drop.Cascade = r.accept("cascade"); !drop.Cascade {
+		r.accept("restrict")
+	}
+	drop.Pos = r.since(start)
+	return drop
+}
+
+func (r router) alter() ast.Stmt {
+	start := r.index
+	r.take()
+	alter := &ast.AlterTable{Kind: r.objectKind("ALTER"), IfExists: r.accept("if", "exists"), Name: r.objectName()}
+	switch {
+	case r.accept("rename", "to"):
+		alter.Action, alter.NewName = ast.RenameTable, r.name()
+	case alter.Kind != ast.TableObject:
+		r.unexpected("RENAME TO")
+	case r.accept("rename"):
+		r.accept("column")
+		alter.Action, alter.Target = ast.RenameColumn, r.name()
+		r.expect("to")
+		alter.NewName = r.name()
+	case r.accept("add"):
+		r.alterAdd(alter)
+	case r.accept("drop"):
+		if alter.Action = ast.DropConstraint; !r.accept("constraint") {
+			alter.Action = ast.DropColumn
+			r.accept("column")
+		}
+		alter.Lenient, alter.Target = r.accept("if", "exists"), r.name()
+		r.acceptAny("restrict", "cascade")
+	case r.accept("alter"):
+		r.accept("column")
+		alter.Target = r.name()
+		r.alterColumn(alter)
+	default:
+		r.unexpected("ADD, ALTER, DROP or RENAME")
+	}
+	alter.Pos = r.since(start)
+	return alter
+}
+
+func (r router) alterAdd(alter *ast.AlterTable) {
+	if r.atTableConstraint() {
+		alter.Action, alter.Constraints = ast.AddConstraint, []*ast.Constraint{r.tableConstraint(nil)}
+		return
+	}
+	r.accept("column")
+	alter.Action, alter.Lenient = ast.AddColumn, r.accept("if", "not", "exists")
+	alter.Column, alter.Constraints = r.columnDef()
+}
+
+func (r router) alterColumn(alter *ast.AlterTable) {
+	switch {
+	case r.accept("type"), r.accept("set", "data", "type"), r.accept("set", "type"):
+		if alter.Action, alter.Type = ast.SetType, r.longTypeName(); alter.Type.Name == "" {
+			r.unexpected("a type")
+		}
+		if r.accept("using") {
+			alter.Expr = r.stored((*normaliser).expr)
+		}
+	case r.accept("set", "default"):
+		alter.Action, alter.Expr = ast.SetColumnDefault, r.stored((*normaliser).expr)
+	case r.accept("drop", "default"):
+		alter.Action = ast.DropDefault
+	case r.accept("set", "not", "null"):
+		alter.Action = ast.SetNotNull
+	case r.accept("drop", "not", "null"):
+		alter.Action = ast.DropNotNull
+	default:
+		r.unexpected("TYPE, or SET or DROP with DEFAULT or NOT NULL")
+	}
+}

@@ -1,0 +1,118 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+)
+
+func (r router) transaction() ast.Stmt {
+	start := r.index
+	switch r.take().key {
+	case "begin", "start":
+		return &ast.Begin{ReadOnly: r.transactionModes(), Pos: r.since(start)}
+	case "commit", "end":
+		r.acceptAny("transaction", "work")
+		return &ast.Commit{Pos: r.since(start)}
+	case "savepoint":
+		return &ast.Savepoint{Name: r.name(), Pos: r.since(start)}
+	case "release":
+		return &ast.Release{Name: r.savepointName(), Pos: r.since(start)}
+	}
+	rollback := &ast.Rollback{}
+	if r.acceptAny("transaction", "work"); r.accept("to") {
+		rollback.Savepoint = r.savepointName()
+	}
+	rollback.Pos = r.since(start)
+	return rollback
+}
+
+func (r router) savepointName() ast.Name {
+	if r.ahead(1).kind != tokenEnd {
+		r.accept("savepoint")
+	}
+	return r.name()
+}
+
+func (r router) transactionModes() (readOnly bool) {
+	r.acceptAny("deferred", "immediate", "exclusive")
+	r.acceptAny("transaction", "work")
+	for !r.atEnd() {
+		switch {
+		case r.accept("read", "only"):
+			readOnly = true
+		case r.accept("read", "write"):
+			readOnly = false
+		case r.accept("isolation", "level"):
+			if !r.accept("repeatable", "read") && !r.accept("read", "committed") && !r.accept("read", "uncommitted") {
+				r.expect("serializable")
+			}
+		default:
+			r.unexpected("READ ONLY or READ WRITE")
+		}
+		r.accept(",")
+	}
+	return readOnly
+}
+
+func (r router) setting() ast.Stmt {
+	start := r.index
+	verb := r.take().key
+	if r.ahead(1).kind == tokenWord && r.ahead(1).key != "to" {
+		r.accept("session")
+	}
+	switch verb {
+	case "pragma":
+		return r.pragma(start)
+	case "reset":
+		return &ast.Reset{Name: r.dottedName(), Pos: r.since(start)}
+	case "show":
+		if r.at("all", "tables") {
+			r.take()
+		}
+		return &ast.Show{Name: r.dottedName(), Pos: r.since(start)}
+	}
+	name := r.dottedName()
+	if !r.accept("to") {
+		r.expect("=")
+	}
+	if r.accept("default") {
+		return &ast.Reset{Name: name, Pos: r.since(start)}
+	}
+	return &ast.Set{Name: name, Value: r.optionValue(), Pos: r.since(start)}
+}
+
+func (r router) dottedName() ast.Name {
+	start, name := r.index, r.label()
+	for parts := 1; parts < 4 && r.accept("."); parts++ {
+		name.Text += "." + r.label().Text
+	}
+	name.Pos = r.since(start)
+	return name
+}
+
+func (r router) pragma(start int) ast.Stmt {
+	r.accept("main", ".")
+	pragma := &ast.Pragma{Name: r.dottedName()}
+	pragma.Name.Text = strings.ToLower(pragma.Name.Text)
+	add := func() { pragma.Args = append(pragma.Args, r.optionValue()) }
+	if pragma.Assign = r.accept("="); pragma.Assign {
+		add()
+	} else if r.accept("(") {
+		r.listUntil(")", add)
+	}
+	pragma.Pos = r.since(start)
+	return pragma
+}
+
+// optionValue reads a constant, or a bare word as a string.
+func (r router) optionValue() ast.Expr {
+	if r.atSignedConstant() {
+		return r.signedConstant()
+	}
+	if t := r.peek(); t.kind != tokenWord && t.kind != tokenQuoted {
+		r.unexpected("a value")
+	}
+	word := r.label()
+	return &ast.Literal{Pos: word.Pos, Kind: ast.String, Text: word.Text}
+}

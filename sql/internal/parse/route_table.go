@@ -1,0 +1,205 @@
+package parse
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// tableBody reads what follows the name in CREATE TABLE.
+func (r router) tableBody(table *ast.CreateTable) {
+	if r.at("as") || r.at("(") && r.tokenAt(int(r.peek().link)+1).key == "as" {
+		table.AsColumns = r.optionalNames()
+		r.expect("as")
+		table.As = r.query()
+		return
+	}
+	r.expect("(")
+	r.listUntil(")", func() {
+		if !r.atTableConstraint() {
+			column, constraints := r.columnDef()
+			table.Columns, table.Constraints = append(table.Columns, column), append(table.Constraints, constraints...)
+		}
+		for r.atTableConstraint() { // SQLite needs no comma between these.
+			table.Constraints = append(table.Constraints, r.tableConstraint(table.Columns))
+		}
+	})
+	if len(table.Columns) == 0 {
+		r.failAt(table.Name.Pos, fault.Syntax, "a table needs at least one column")
+	}
+	for r.accept("strict") || r.accept("without", "rowid") {
+		r.accept(",")
+	}
+}
+
+func (r router) columnDef() (*ast.ColumnDef, []*ast.Constraint) {
+	start := r.index
+	column := &ast.ColumnDef{Name: r.name(), Type: r.longTypeName()}
+	var constraints []*ast.Constraint
+	for {
+		ruleStart, name := r.index, r.constraintName()
+		if r.columnOption(column) {
+			continue
+		}
+		constraint := r.columnConstraint()
+		if constraint == nil {
+			break
+		}
+		constraint.Name, constraint.Columns, constraint.Pos = name, []ast.Name{column.Name}, r.since(ruleStart)
+		constraints = append(constraints, constraint)
+	}
+	column.Pos = r.since(start)
+	return column, constraints
+}
+
+func (r router) constraintName() ast.Name {
+	if r.accept("constraint") {
+		return r.name()
+	}
+	return ast.Name{}
+}
+
+func (r router) columnOption(column *ast.ColumnDef) bool {
+	switch {
+	case r.accept("not", "null"):
+		column.NotNull = true
+		r.conflictClause()
+	case r.accept("null"):
+	case r.accept("default"):
+		column.Default = r.columnDefault()
+	case r.accept("collate"):
+		column.Collation = r.lowerLabel().Text
+	case r.acceptAny("autoincrement", "auto_increment"),
+		r.accept("generated", "always", "as", "identity"),
+		r.accept("generated", "by", "default", "as", "identity"):
+		column.AutoIncrement = true
+	case r.atAny("generated", "as"):
+		r.unsupported("a generated column")
+	default:
+		return false
+	}
+	return true
+}
+
+func (r router) columnDefault() *ast.StoredExpr {
+	if t := r.peek(); t.kind == tokenQuoted && r.ahead(1).key != "(" {
+		// A default can name no column, so SQLite reads "text" here as a string.
+		lit := &ast.Literal{Pos: r.here(), Kind: ast.String, Text: r.unquote(r.take())}
+		return &ast.StoredExpr{Expr: lit, Text: "'" + strings.ReplaceAll(lit.Text, "'", "''") + "'"}
+	}
+	return r.stored(func(n *normaliser) {
+		n.inDefault = true
+		n.value()
+	})
+}
+
+// columnConstraint reads a key, check or reference, or gives nil.
+func (r router) columnConstraint() *ast.Constraint {
+	switch {
+	case r.accept("primary", "key"):
+		r.acceptAny("asc", "desc")
+		r.conflictClause()
+		return &ast.Constraint{Kind: ast.PrimaryKey}
+	case r.accept("unique"):
+		r.conflictClause()
+		return &ast.Constraint{Kind: ast.Unique}
+	case r.accept("check"):
+		return r.check()
+	case r.at("references"):
+		return r.references(nil)
+	}
+	return nil
+}
+
+// conflictClause reads SQLite's ON CONFLICT after a constraint.
+func (r router) conflictClause() {
+	if !r.accept("on", "conflict", "abort") && r.at("on", "conflict") {
+		r.unsupported("ON CONFLICT in a table's definition")
+	}
+}
+
+func (r router) atTableConstraint() bool {
+	return r.atAny("constraint", "primary", "unique", "check", "foreign")
+}
+
+func (r router) tableConstraint(columns []*ast.ColumnDef) *ast.Constraint {
+	start, name := r.index, r.constraintName()
+	constraint := &ast.Constraint{}
+	switch {
+	case r.accept("primary", "key"):
+		constraint.Kind, constraint.Columns = ast.PrimaryKey, r.keyColumns(columns)
+	case r.accept("unique"):
+		constraint.Kind, constraint.Columns = ast.Unique, r.keyColumns(nil)
+	case r.accept("check"):
+		constraint = r.check()
+	case r.accept("foreign", "key"):
+		constraint = r.references(r.names())
+	default:
+		r.unexpected("PRIMARY KEY, UNIQUE, CHECK or FOREIGN KEY")
+	}
+	constraint.Name, constraint.Pos = name, r.since(start)
+	return constraint
+}
+
+// keyColumns reads the columns of a key. SQLite lets AUTOINCREMENT follow one,
+// which is then marked among columns.
+func (r router) keyColumns(columns []*ast.ColumnDef) []ast.Name {
+	var names []ast.Name
+	r.expect("(")
+	r.list(func() {
+		name := r.name()
+		names = append(names, name)
+		r.acceptAny("asc", "desc")
+		for _, column := range columns {
+			if r.at("autoincrement") && strings.EqualFold(column.Name.Text, name.Text) {
+				column.AutoIncrement = r.accept("autoincrement")
+			}
+		}
+	})
+	r.expect(")")
+	r.conflictClause()
+	return names
+}
+
+func (r router) check() *ast.Constraint {
+	r.expect("(")
+	check := &ast.Constraint{Kind: ast.Check, Check: r.stored((*normaliser).expr)}
+	r.expect(")")
+	return check
+}
+
+func (r router) references(columns []ast.Name) *ast.Constraint {
+	r.expect("references")
+	key := &ast.Constraint{Kind: ast.ForeignKey, Columns: columns, RefTable: r.objectName(), RefColumns: r.optionalNames()}
+	for {
+		switch {
+		case r.accept("on", "delete"):
+			key.OnDelete = r.refAction()
+		case r.accept("on", "update"):
+			key.OnUpdate = r.refAction()
+		case r.accept("initially", "deferred"):
+			key.Deferred = true
+		case r.accept("deferrable"), r.accept("not", "deferrable"), r.accept("initially", "immediate"),
+			r.accept("match", "simple"):
+		default:
+			return key
+		}
+	}
+}
+
+func (r router) refAction() ast.RefAction {
+	switch {
+	case r.accept("cascade"):
+		return ast.Cascade
+	case r.accept("restrict"):
+		return ast.Restrict
+	case r.accept("set", "null"):
+		return ast.SetNull
+	case r.accept("set", "default"):
+		return ast.SetDefault
+	case !r.accept("no", "action"):
+		r.unexpected("CASCADE, RESTRICT, SET NULL, SET DEFAULT or NO ACTION")
+	}
+	return ast.NoAction
+}

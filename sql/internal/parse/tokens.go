@@ -1,0 +1,144 @@
+package parse
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A token is a word, literal or symbol of one statement.
+type token struct {
+	key        string // a word in lower case, or a symbol; otherwise empty
+	start, end int32  // bytes from the start of the statement
+	link       int32  // for an opening bracket, its closer (or the end); for a parameter, its index
+	kind       tokenKind
+}
+
+// tokenize reads the statement at offset, and says where the next one starts.
+func tokenize(text string, offset int) (c *cursor, next int, err error) {
+	count, base, err := measure(text, offset)
+	if err != nil {
+		return nil, 0, err
+	}
+	c = &cursor{text: text, base: base, tokens: make([]token, count+1)}
+	l := lexer{text: text, offset: base}
+	for i := range count {
+		kind, start := l.next()
+		t := token{kind: kind, start: int32(start - base), end: int32(l.offset - base)}
+		if kind == tokenWord || kind == tokenSymbol {
+			t.key = strings.ToLower(text[start:l.offset])
+		}
+		c.tokens[i] = t
+	}
+	end := int32(l.offset - base)
+	c.tokens[count] = token{kind: tokenEnd, start: end, end: end}
+	l.next()
+	c.linkBrackets()
+	c.numberParams()
+	return c, l.offset, c.err
+}
+
+// measure counts a statement's tokens and finds its first. It stores nothing,
+// so that a statement past the limits costs no memory.
+func measure(text string, offset int) (count, first int, err error) {
+	l := lexer{text: text, offset: offset}
+	for depth := 0; ; count++ {
+		kind, start := l.next()
+		span := fault.Span{Start: start, End: l.offset}
+		if count == 0 {
+			first = start
+		}
+		switch kind {
+		case tokenEnd, tokenSemicolon:
+			return count, first, nil
+		case tokenUnclosed:
+			return 0, 0, fault.At(span, fault.Syntax, "this %s is never closed", unclosedKind(text[start]))
+		case tokenSymbol:
+			depth = max(depth+bracketStep(text[start]), 0)
+		}
+		switch {
+		case l.offset-first > maxBytes:
+			return 0, 0, fault.At(span, fault.LimitExceeded, "the statement is longer than %d MiB", maxBytes>>20)
+		case count == maxTokens:
+			return 0, 0, fault.At(span, fault.LimitExceeded, "the statement has more than %d tokens", maxTokens)
+		case depth > maxNesting:
+			return 0, 0, tooDeep(span)
+		}
+	}
+}
+
+func tooDeep(span fault.Span) error {
+	return fault.At(span, fault.LimitExceeded, "the statement nests more than %d levels deep", maxNesting)
+}
+
+func unclosedKind(first byte) string {
+	switch first {
+	case '/':
+		return "comment"
+	case '"', '`':
+		return "quoted name"
+	}
+	return "string"
+}
+
+func bracketStep(symbol byte) int {
+	switch symbol {
+	case '(', '[', '{':
+		return 1
+	case ')', ']', '}':
+		return -1
+	}
+	return 0
+}
+
+// linkBrackets lets later stages look past a bracket. They, and not this, report
+// a bracket that is unclosed or of the wrong shape.
+func (c *cursor) linkBrackets() {
+	open := make([]int, 0, 16)
+	for i := range c.tokens {
+		t := &c.tokens[i]
+		if t.kind != tokenSymbol {
+			continue
+		}
+		switch step := bracketStep(t.key[0]); {
+		case step > 0:
+			t.link = int32(len(c.tokens) - 1)
+			open = append(open, i)
+		case step < 0 && len(open) > 0:
+			c.tokens[open[len(open)-1]].link = int32(i)
+			open = open[:len(open)-1]
+		}
+	}
+}
+
+// numberParams gives each parameter its index, in the order of the text.
+func (c *cursor) numberParams() {
+	named := map[string]int{}
+	for i := range c.tokens {
+		t := &c.tokens[i]
+		if t.kind != tokenParam {
+			continue
+		}
+		label, index := c.spelling(*t)[1:], len(c.params)
+		hasName := label != "" && !isDigit(label[0])
+		if known, ok := named[label]; ok {
+			index = known
+		} else if hasName {
+			named[label] = index
+		} else if label != "" {
+			number, _ := strconv.Atoi(label) // Too large a number comes back as the largest int.
+			index, c.numbered = number-1, true
+		}
+		if index < 0 || index >= maxParams {
+			c.failAt(c.posOf(*t), fault.LimitExceeded, "parameters are numbered from 1 to %d", maxParams)
+			return
+		}
+		for len(c.params) <= index {
+			c.params = append(c.params, "")
+		}
+		if t.link = int32(index); hasName {
+			c.params[index] = label
+		}
+	}
+}
