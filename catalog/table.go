@@ -30,6 +30,8 @@ type Column struct {
 	// TypeName is the type as it was declared, such as "INTEGER" or "VARCHAR(20)". It may be empty.
 	TypeName string `json:"type_name,omitempty"`
 	NotNull  bool   `json:"not_null,omitempty"`
+	// NoCase is COLLATE NOCASE. An index holds such a column in lower case.
+	NoCase bool `json:"nocase,omitempty"`
 	// Default is the text of an expression, or empty for none.
 	Default   string    `json:"default,omitempty"`
 	Numbering Numbering `json:"numbering,omitempty"`
