@@ -1,0 +1,261 @@
+package folder
+
+import (
+	"errors"
+	"fmt"
+	"io"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// FormatVersion is the storage format that this version of Riffle reads and writes.
+const FormatVersion = 1
+
+const (
+	markerName = "RIFFLE"
+	// The marker has this name until the store is complete, so that what a crash
+	// leaves of a new database is not mistaken for a damaged or a foreign one.
+	draftName    = "RIFFLE.new"
+	holderName   = "HOLDER"
+	lockName     = "LOCK"
+	storeName    = "store"
+	tempName     = "tmp"
+	markerFormat = "Riffle database, format %d\n"
+)
+
+var errHeld = errors.New("the lock is held")
+
+// A Folder is a locked database folder.
+type Folder struct {
+	fs   vfs.FS
+	path string
+	lock io.Closer
+	// Blank reports that there is no database yet. Call [Folder.Create].
+	Blank bool
+}
+
+// Open locks the folder at path. Unless readOnly, it makes a missing one.
+func Open(disk vfs.FS, path string, readOnly bool) (*Folder, error) {
+	f := &Folder{fs: disk, path: path}
+	if err := f.inspect(); err != nil {
+		return nil, err
+	}
+	if f.Blank && readOnly {
+		return nil, fault.New(fault.NotFound, "there is no database at %q to open read-only: %w", path, fs.ErrNotExist)
+	}
+	if f.Blank {
+		if err := f.makeDir(path); err != nil {
+			return nil, f.failed(err)
+		}
+	}
+	if err := f.acquire(); err != nil {
+		return nil, err
+	}
+	// Another process may have made the database while the folder was unlocked.
+	if err := f.inspect(); err != nil {
+		_ = f.lock.Close()
+		return nil, err
+	}
+	_ = f.write(holderName, describeProcess(), false) // a courtesy, which a read-only disk refuses
+	return f, nil
+}
+
+// Store returns the path of Pebble's folder.
+func (f *Folder) Store() string { return f.join(storeName) }
+
+// Temp returns the path of the folder for temporary files.
+func (f *Folder) Temp() string { return f.join(tempName) }
+
+// ClearTemp leaves the folder for temporary files present and empty.
+func (f *Folder) ClearTemp() error {
+	if err := f.fs.RemoveAll(f.Temp()); err != nil {
+		return f.failed(err)
+	}
+	return f.failed(f.fs.MkdirAll(f.Temp(), 0o755))
+}
+
+// Create makes a blank folder a database, once fill has made a store at [Folder.Store].
+func (f *Folder) Create(fill func() error) error {
+	if err := f.write(draftName, fmt.Sprintf(markerFormat, FormatVersion), true); err != nil {
+		return f.failed(err)
+	}
+	if err := f.syncDir(f.path); err != nil {
+		return f.failed(err)
+	}
+	if err := f.fs.RemoveAll(f.Store()); err != nil {
+		return f.failed(err)
+	}
+	if err := f.makeDir(f.Store()); err != nil {
+		return f.failed(err)
+	}
+	if err := fill(); err != nil {
+		_ = f.fs.RemoveAll(f.Store()) // the next attempt would remove it too
+		return err
+	}
+	if err := f.fs.Rename(f.join(draftName), f.join(markerName)); err != nil {
+		return f.failed(err)
+	}
+	f.Blank = false
+	return f.failed(f.syncDir(f.path))
+}
+
+// Close releases the lock.
+func (f *Folder) Close() error {
+	_ = f.fs.Remove(f.join(holderName)) // it means nothing without the lock
+	return f.failed(f.lock.Close())
+}
+
+func (f *Folder) join(name string) string { return f.fs.PathJoin(f.path, name) }
+
+func (f *Folder) failed(err error) error {
+	if err == nil {
+		return nil
+	}
+	return fault.New(fault.IO, "database folder %q: %w", f.path, err)
+}
+
+// inspect sets Blank, or says why the folder cannot be used.
+func (f *Folder) inspect() error {
+	info, err := f.fs.Stat(f.path)
+	if errors.Is(err, fs.ErrNotExist) {
+		f.Blank = true
+		return nil
+	}
+	if err != nil {
+		return f.failed(err)
+	}
+	if !info.IsDir() {
+		return fault.New(fault.Corrupt, "%q is a file, not a Riffle database, which is a folder", f.path)
+	}
+	names, err := f.fs.List(f.path)
+	if err != nil {
+		return f.failed(err)
+	}
+	if f.Blank = !slices.Contains(names, markerName); !f.Blank {
+		return f.checkMarker()
+	}
+	harmless := []string{holderName, lockName, "lost+found", ".DS_Store"}
+	if slices.Contains(names, draftName) {
+		harmless = append(harmless, draftName, storeName, tempName)
+	}
+	slices.Sort(names)
+	for _, name := range names {
+		if !slices.Contains(harmless, name) {
+			return fault.New(fault.Corrupt, "%q is not a Riffle database, and is not empty: it holds %q", f.path, name)
+		}
+	}
+	return nil
+}
+
+func (f *Folder) checkMarker() error {
+	text, err := f.read(markerName)
+	if err != nil {
+		return f.failed(err)
+	}
+	var version int
+	if _, err := fmt.Sscanf(text, markerFormat, &version); err != nil || version < 1 {
+		return fault.New(fault.Corrupt, "%q is not a Riffle database, or its file %s is damaged", f.path, markerName)
+	}
+	if version > FormatVersion {
+		return fault.New(fault.Unsupported,
+			"database %q has format version %d, and this Riffle reads only version %d: upgrade Riffle",
+			f.path, version, FormatVersion)
+	}
+	return nil
+}
+
+func (f *Folder) acquire() (err error) {
+	err = errors.ErrUnsupported
+	if vfs.Root(f.fs) == vfs.Default {
+		f.lock, err = lockDirectory(f.path)
+	}
+	if errors.Is(err, errors.ErrUnsupported) {
+		f.lock, err = f.fs.Lock(f.join(lockName))
+	}
+	if err == nil {
+		return nil
+	}
+	holder, _ := f.read(holderName) // absent if the holder could not write it
+	if holder != "" {
+		return fault.New(fault.Locked, "database %q is locked: it is in use by %s", f.path, strings.TrimSpace(holder))
+	}
+	if errors.Is(err, errHeld) {
+		return fault.New(fault.Locked, "database %q is locked: it is in use by another process", f.path)
+	}
+	return f.failed(err)
+}
+
+func describeProcess() string {
+	program := "unknown program"
+	if path, err := os.Executable(); err == nil {
+		program = filepath.Base(path)
+	}
+	host, err := os.Hostname()
+	if err != nil {
+		host = "an unknown host"
+	}
+	return fmt.Sprintf("process %d (%s) on %s, since %s\n",
+		os.Getpid(), program, host, time.Now().UTC().Format(time.RFC3339))
+}
+
+// makeDir makes a folder and its missing parents, durably.
+func (f *Folder) makeDir(path string) error {
+	if _, err := f.fs.Stat(path); err == nil {
+		return nil
+	}
+	parent := f.fs.PathDir(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	if parent != path {
+		if err := f.makeDir(parent); err != nil {
+			return err
+		}
+	}
+	if err := f.fs.MkdirAll(path, 0o755); err != nil {
+		return err
+	}
+	return f.syncDir(parent)
+}
+
+func (f *Folder) syncDir(path string) error {
+	dir, err := f.fs.OpenDir(path)
+	if err != nil {
+		return err
+	}
+	return errors.Join(dir.Sync(), dir.Close())
+}
+
+func (f *Folder) read(name string) (string, error) {
+	const longest = 1 << 10
+	file, err := f.fs.Open(f.join(name))
+	if err != nil {
+		return "", err
+	}
+	text, err := io.ReadAll(io.LimitReader(file, longest))
+	return string(text), errors.Join(err, file.Close())
+}
+
+// write overwrites in place: removing the draft marker, even for a moment, could
+// leave a store that nothing marks as Riffle's.
+func (f *Folder) write(name, text string, durable bool) error {
+	open := f.fs.Create
+	if durable {
+		open = func(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+			return f.fs.OpenReadWrite(name, category)
+		}
+	}
+	file, err := open(f.join(name), vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	if _, err = file.Write([]byte(text)); err == nil && durable {
+		err = file.Sync()
+	}
+	return errors.Join(err, file.Close())
+}

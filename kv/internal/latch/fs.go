@@ -1,0 +1,154 @@
+package latch
+
+import (
+	"io"
+	"os"
+	"strings"
+	"sync/atomic"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const (
+	// flushCategory is how Pebble labels the tables that a flush writes.
+	flushCategory vfs.DiskWriteCategory = "pebble-memtable-flush"
+	// retryPause keeps Pebble's endless retries of a compaction from taking a core.
+	retryPause = 10 * time.Millisecond
+)
+
+// An FS is a file system that stops changing the disk at its first failure to.
+type FS struct {
+	vfs.FS
+	failure atomic.Pointer[error]
+	shadow  *vfs.MemFS // holds, by base name, the files made after the failure
+}
+
+// New wraps disk.
+func New(disk vfs.FS) *FS { return &FS{FS: disk, shadow: vfs.NewMem()} }
+
+// Err returns the failure that tripped the latch, or nil.
+func (fs *FS) Err() error {
+	if err := fs.failure.Load(); err != nil {
+		return *err
+	}
+	return nil
+}
+
+// Trip records err as the failure, unless there is one already.
+func (fs *FS) Trip(err error) { fs.failure.CompareAndSwap(nil, &err) }
+
+// change runs op unless the latch has tripped, and reports whether it ran and succeeded.
+func (fs *FS) change(op func() error) bool {
+	if fs.Err() != nil {
+		return false
+	}
+	err := op()
+	if err != nil {
+		fs.Trip(err)
+	}
+	return err == nil
+}
+
+func isTable(name string) bool { return strings.HasSuffix(name, ".sst") }
+
+func (fs *FS) create(name string, category vfs.DiskWriteCategory, open func() (vfs.File, error)) (vfs.File, error) {
+	var opened vfs.File
+	if fs.change(func() (err error) { opened, err = open(); return err }) {
+		return &file{File: opened, fs: fs, reports: isTable(name)}, nil
+	}
+	// A flush must end, since opening and ingesting wait for it. It is small, unlike a compaction.
+	if isTable(name) && category != flushCategory {
+		time.Sleep(retryPause)
+		return nil, fs.Err()
+	}
+	return fs.shadow.Create(fs.PathBase(name), category)
+}
+
+// Create implements [vfs.FS].
+func (fs *FS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return fs.create(name, category, func() (vfs.File, error) { return fs.FS.Create(name, category) })
+}
+
+// OpenReadWrite implements [vfs.FS].
+func (fs *FS) OpenReadWrite(name string, category vfs.DiskWriteCategory, opts ...vfs.OpenOption) (vfs.File, error) {
+	return fs.create(name, category, func() (vfs.File, error) { return fs.FS.OpenReadWrite(name, category, opts...) })
+}
+
+// ReuseForWrite implements [vfs.FS].
+func (fs *FS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
+	return fs.create(name, category, func() (vfs.File, error) { return fs.FS.ReuseForWrite(old, name, category) })
+}
+
+// Open implements [vfs.FS].
+func (fs *FS) Open(name string, opts ...vfs.OpenOption) (vfs.File, error) {
+	if fs.Err() != nil {
+		if f, err := fs.shadow.Open(fs.PathBase(name)); err == nil {
+			return f, nil
+		}
+	}
+	return fs.FS.Open(name, opts...)
+}
+
+// Stat implements [vfs.FS].
+func (fs *FS) Stat(name string) (vfs.FileInfo, error) {
+	if fs.Err() != nil {
+		if info, err := fs.shadow.Stat(fs.PathBase(name)); err == nil {
+			return info, nil
+		}
+	}
+	return fs.FS.Stat(name)
+}
+
+// OpenDir implements [vfs.FS].
+func (fs *FS) OpenDir(name string) (vfs.File, error) {
+	dir, err := fs.FS.OpenDir(name)
+	if err != nil {
+		return nil, err
+	}
+	return &file{File: dir, fs: fs}, nil
+}
+
+// Link implements [vfs.FS]. A failure does not trip the latch, since Pebble then
+// copies the file, as it must where there are no hard links.
+func (fs *FS) Link(old, name string) error {
+	if err := fs.Err(); err != nil {
+		return err
+	}
+	return fs.FS.Link(old, name)
+}
+
+// Rename implements [vfs.FS].
+func (fs *FS) Rename(old, name string) error {
+	fs.change(func() error { return fs.FS.Rename(old, name) })
+	return nil
+}
+
+// MkdirAll implements [vfs.FS].
+func (fs *FS) MkdirAll(dir string, perm os.FileMode) error {
+	fs.change(func() error { return fs.FS.MkdirAll(dir, perm) })
+	return nil
+}
+
+// Remove implements [vfs.FS]. After a failure the manifest on disk may still name the file.
+func (fs *FS) Remove(name string) error {
+	if fs.Err() != nil {
+		return nil
+	}
+	return fs.FS.Remove(name)
+}
+
+// RemoveAll implements [vfs.FS].
+func (fs *FS) RemoveAll(name string) error {
+	if fs.Err() != nil {
+		return nil
+	}
+	return fs.FS.RemoveAll(name)
+}
+
+// Lock takes no lock. Pebble's needs a writable file and is lost if the process
+// so much as reads that file, so the caller holds one of its own.
+func (fs *FS) Lock(string) (io.Closer, error) { return io.NopCloser(nil), nil }
+
+// Unwrap implements [vfs.FS].
+func (fs *FS) Unwrap() vfs.FS { return fs.FS }
