@@ -30,7 +30,8 @@ func (r Renaming) Expr(e *expr.Expr) *expr.Expr {
 	})
 }
 
-func (r Renaming) ids(ids []expr.ColumnID) []expr.ColumnID {
+// IDs is ID for a list. It returns a new one.
+func (r Renaming) IDs(ids []expr.ColumnID) []expr.ColumnID {
 	renamed := make([]expr.ColumnID, len(ids))
 	for i, id := range ids {
 		renamed[i] = r.ID(id)
@@ -57,7 +58,7 @@ func (c *cloner) node(n Node) Node {
 	case *Transfer:
 		return c.node(n.Input)
 	case *With:
-		c.ctes[n.CTE] = &CTE{Name: n.CTE.Name}
+		c.ctes[n.CTE] = &CTE{Name: n.CTE.Name, Materialized: n.CTE.Materialized}
 	case *Recursive:
 		c.ctes[n.CTE] = &CTE{Name: n.CTE.Name}
 	}
@@ -129,16 +130,16 @@ func (c *cloner) rename(n Node) {
 	case *Union:
 		n.Columns = c.defineAll(n.Columns)
 		for i, sources := range n.Sources {
-			n.Sources[i] = c.names.ids(sources)
+			n.Sources[i] = c.names.IDs(sources)
 		}
 	case *With:
 		n.CTE = c.cte(n.CTE)
 	case *CTEScan:
 		n.CTE = c.cte(n.CTE)
-		n.Columns, n.Sources = c.defineAll(n.Columns), c.names.ids(n.Sources)
+		n.Columns, n.Sources = c.defineAll(n.Columns), c.names.IDs(n.Sources)
 	case *Recursive:
 		n.CTE = c.cte(n.CTE)
-		n.SeedSources, n.StepSources = c.names.ids(n.SeedSources), c.names.ids(n.StepSources)
+		n.SeedSources, n.StepSources = c.names.IDs(n.SeedSources), c.names.IDs(n.StepSources)
 	}
 }
 

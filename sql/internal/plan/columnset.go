@@ -67,6 +67,14 @@ func (s *ColumnSet) AddAll(other ColumnSet) {
 	}
 }
 
+// Keep takes out of s what is not in other.
+func (s *ColumnSet) Keep(other ColumnSet) {
+	s.words = s.words[:min(len(s.words), len(other.words))]
+	for i := range s.words {
+		s.words[i] &= other.words[i]
+	}
+}
+
 // Clone returns a copy with its own storage.
 func (s ColumnSet) Clone() ColumnSet { return ColumnSet{slices.Clone(s.words)} }
 

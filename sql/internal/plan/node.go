@@ -154,6 +154,8 @@ type CTE struct {
 	Name string
 	// Columns are the columns of the definition, or of the Recursive node.
 	Columns []Column
+	// Materialized forbids computing the definition again for each of several readers.
+	Materialized bool
 }
 
 // With offers the rows of Input, under which CTEScan nodes read Definition.
