@@ -1,0 +1,103 @@
+package tests
+
+import (
+	"go/ast"
+	"go/parser"
+	"go/token"
+	"io/fs"
+	"os"
+	"path"
+	"slices"
+	"strings"
+	"testing"
+)
+
+const module = "github.com/riffledb/riffle/"
+
+// mayImport lists what each top-level folder may import, beside itself.
+//
+//	cmd/shell → driver → sql ─┬→ joins → runtimefilter ─┬→ vexec
+//	                          └→ kv ───→ catalog ───────┘
+var mayImport = map[string][]string{
+	"cmd":           {"driver"},
+	"driver":        {"sql", "joins", "runtimefilter", "kv", "catalog", "vexec"},
+	"sql":           {"joins", "runtimefilter", "kv", "catalog", "vexec"},
+	"joins":         {"runtimefilter", "vexec"},
+	"runtimefilter": {"vexec"},
+	"kv":            {"catalog", "vexec"},
+	"catalog":       {"vexec"},
+	"vexec":         {},
+}
+
+// confined maps a library to the only folder whose product code may know it.
+var confined = map[string]string{
+	"github.com/cockroachdb/pebble": "kv/",
+	"github.com/pingcap/":           "sql/internal/parse/",
+}
+
+// productFiles parses the heads of the module's Go files, apart from tests and nested modules.
+func productFiles(t *testing.T) map[string]*ast.File {
+	root, files := os.DirFS(".."), map[string]*ast.File{}
+	err := fs.WalkDir(root, ".", func(name string, entry fs.DirEntry, err error) error {
+		switch {
+		case err != nil || name == ".":
+			return err
+		case entry.IsDir():
+			_, err := fs.Stat(root, path.Join(name, "go.mod"))
+			if err == nil || name == "tests" || entry.Name() == "testdata" || entry.Name()[0] == '.' {
+				return fs.SkipDir
+			}
+		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go"):
+			files[name], err = parser.ParseFile(token.NewFileSet(), "../"+name, nil, parser.ImportsOnly|parser.ParseComments)
+		}
+		return err
+	})
+	if err != nil || len(files) == 0 {
+		t.Fatalf("found no source files: %v", err)
+	}
+	return files
+}
+
+func topFolder(name string) string {
+	folder, _, _ := strings.Cut(name, "/")
+	return folder
+}
+
+func TestImportsPointOneWay(t *testing.T) {
+	for name, file := range productFiles(t) {
+		from := topFolder(name)
+		allowed, known := mayImport[from]
+		if !known {
+			t.Errorf("%s lies outside the layout", name)
+		}
+		for _, spec := range file.Imports {
+			imported := strings.Trim(spec.Path.Value, `"`)
+			if own, ok := strings.CutPrefix(imported, module); ok {
+				if to := topFolder(own); to != from && !slices.Contains(allowed, to) {
+					t.Errorf("%s imports %s, against the order of the folders", name, own)
+				}
+			}
+			for library, folder := range confined {
+				if strings.HasPrefix(imported, library) && !strings.HasPrefix(name, folder) {
+					t.Errorf("%s imports %s, which only %s may", name, imported, folder)
+				}
+			}
+		}
+	}
+}
+
+func TestEnginePackagesSayTheyAreNotOffered(t *testing.T) {
+	const notice = "It is part of Riffle's engine and is not offered as an API."
+	files, seen := productFiles(t), map[string]bool{}
+	for name, file := range files {
+		folder := path.Dir(name)
+		if seen[folder] || file.Name.Name == "main" || topFolder(name) == "cmd" || topFolder(name) == "driver" {
+			continue
+		}
+		seen[folder] = true
+		doc := files[folder+"/doc.go"]
+		if doc == nil || !strings.HasSuffix(strings.Join(strings.Fields(doc.Doc.Text()), " "), notice) {
+			t.Errorf("%s/doc.go should end its package comment with %q", folder, notice)
+		}
+	}
+}
