@@ -1,0 +1,127 @@
+package aggregate
+
+import (
+	"math"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// An extreme is one end of the order of values.
+type extreme struct {
+	name string
+	sign int // of the comparison of a better value with a worse
+	// The operation on int64, and the worst value of the other types.
+	ints   operation[int64]
+	float  float64
+	int128 types.Int128
+}
+
+var least = extreme{
+	name: "min", sign: -1, float: math.NaN(), int128: types.Int128{Lo: math.MaxUint64, Hi: math.MaxInt64},
+	ints: operation[int64]{
+		identity: math.MaxInt64,
+		apply: func(states []int64, _ []uint8, groups []uint32, values []int64) {
+			for i, group := range groups {
+				states[group] = min(states[group], values[i])
+			}
+		},
+		whole: func(values []int64) int64 {
+			value, _ := kernel.MinMaxInt64(values)
+			return value
+		},
+	},
+}
+
+var greatest = extreme{
+	name: "max", sign: 1, float: math.Inf(-1), int128: types.Int128{Hi: math.MinInt64},
+	ints: operation[int64]{
+		identity: math.MinInt64,
+		apply: func(states []int64, _ []uint8, groups []uint32, values []int64) {
+			for i, group := range groups {
+				states[group] = max(states[group], values[i])
+			}
+		},
+		whole: func(values []int64) int64 {
+			_, value := kernel.MinMaxInt64(values)
+			return value
+		},
+	},
+}
+
+func (e extreme) of(t types.Type) *Func { return ofOnePart(t, e.part(t), DuplicatesHarmless) }
+
+func (e extreme) part(t types.Type) part {
+	switch t.Physical() {
+	case types.PhysicalString:
+		return blobPart(part{name: e.name, args: []int{0}, partial: t}, asItIs,
+			func(later, earlier string) bool { return strings.Compare(later, earlier) == e.sign })
+	case types.PhysicalFloat64:
+		return e.floats().part(e.name, t)
+	case types.PhysicalInt128:
+		return pairwise(func(state, value types.Int128) types.Int128 {
+			if value.Compare(state) == e.sign {
+				return value
+			}
+			return state
+		}).startingAt(e.int128).part(e.name, t)
+	}
+	return e.ints.part(e.name, t)
+}
+
+// floats tests first for a value that is no better, as most are. That test fails if either is NaN.
+func (e extreme) floats() operation[float64] {
+	sign := float64(e.sign)
+	apply := func(states []float64, _ []uint8, groups []uint32, values []float64) {
+		for i, group := range groups {
+			value, state := values[i], states[group]
+			if value*sign <= state*sign {
+				continue
+			}
+			if types.FloatKey(value) > types.FloatKey(state) == (sign > 0) {
+				states[group] = value
+			}
+		}
+	}
+	return operation[float64]{identity: e.float, apply: apply}
+}
+
+func (e extreme) ofBooleans(t types.Type) *Func {
+	if t != types.Boolean && t != types.Null {
+		return nil
+	}
+	return e.of(types.Boolean)
+}
+
+func (e extreme) argument(args []Arg) (*Func, error) { return e.pick("arg_", args, false), nil }
+
+func (e extreme) nullableArgument(args []Arg) (*Func, error) {
+	return e.pick("nullable arg_", args, true), nil
+}
+
+// pick keeps the best key, followed by the value in its row.
+func (e extreme) pick(prefix string, args []Arg, keepsNulls bool) *Func {
+	t, keyType := args[0].Type, args[1].Type
+	encode := encodeRows(func(dst []byte, args []*vector.Vector, row int) []byte {
+		if key := args[1].Value(row); !key.IsNull() {
+			return appendNullable(appendItem(dst, key), args[0].Value(row))
+		}
+		return dst
+	})
+	prefer := func(later, earlier string) bool {
+		a, _ := cutItem(keyType, later)
+		b, _ := cutItem(keyType, earlier)
+		return types.Compare(a, b) == e.sign
+	}
+	p := part{name: prefix + e.name, args: []int{0, 1}, keepsNulls: keepsNulls, partial: types.Blob}
+	return &Func{
+		Args: []types.Type{t, keyType}, Result: t, Order: OrderBreaksTies, Duplicates: DuplicatesHarmless,
+		parts: []part{blobPart(p, encode, prefer)},
+		finish: finishBlobs(types.Value{}, func(state string) types.Value {
+			_, rest := cutItem(keyType, state)
+			return readNullable(t, rest)
+		}),
+	}
+}

@@ -1,0 +1,77 @@
+package aggregate
+
+import (
+	"math"
+
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+type frequency struct {
+	value types.Value
+	count int
+}
+
+// frequencies counts the different items of a list, in order of their first appearance.
+func frequencies(t types.Type, list string) []frequency {
+	var counted []frequency
+	places := make(map[types.Value]int)
+	for value := range items(t, list) {
+		key := value
+		switch t {
+		case types.Double:
+			key = types.NewInt64(t, types.FloatKey(value.Float64()))
+		case types.Interval:
+			key = types.NewInt64(t, value.Int128().Hi)
+		}
+		place, ok := places[key]
+		if !ok {
+			place, places[key] = len(counted), len(counted)
+			counted = append(counted, frequency{value: value})
+		}
+		counted[place].count++
+	}
+	return counted
+}
+
+func ofFrequencies(t types.Type, empty types.Value, finish func([]frequency) types.Value) *Func {
+	return &Func{
+		Args: []types.Type{t}, Result: empty.Type, Empty: empty, Collects: true, parts: []part{listPart("sequence", t)},
+		finish: finishBlobs(empty, func(state string) types.Value { return finish(frequencies(t, state)) }),
+	}
+}
+
+// mode prefers the first of equally frequent values.
+func mode(t types.Type) *Func {
+	f := modeBreakingTies(t, func(_, _ types.Value) bool { return false })
+	f.Order = OrderBreaksTies
+	return f
+}
+
+func orderedMode(t types.Type, desc bool) *Func {
+	return modeBreakingTies(t, func(later, earlier types.Value) bool { return types.Compare(later, earlier) > 0 == desc })
+}
+
+func modeBreakingTies(t types.Type, prefer func(later, earlier types.Value) bool) *Func {
+	return ofFrequencies(t, types.NullOf(t), func(counted []frequency) types.Value {
+		best := counted[0]
+		for _, f := range counted[1:] {
+			if f.count > best.count || f.count == best.count && prefer(f.value, best.value) {
+				best = f
+			}
+		}
+		return best.value
+	})
+}
+
+func entropy(t types.Type) *Func {
+	return ofFrequencies(t, types.NewDouble(0), func(counted []frequency) types.Value {
+		var n, bits float64
+		for _, f := range counted {
+			n += float64(f.count)
+		}
+		for _, f := range counted {
+			bits += float64(f.count) / n * math.Log2(n/float64(f.count))
+		}
+		return types.NewDouble(bits)
+	})
+}

@@ -1,0 +1,48 @@
+package aggregate
+
+import (
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+func never(_, _ string) bool  { return false }
+func always(_, _ string) bool { return true }
+
+func anyValue(t types.Type) *Func {
+	const name = "any"
+	var p part
+	switch t.Physical() {
+	case types.PhysicalString:
+		p = blobPart(part{name: name, args: []int{0}, partial: t}, asItIs, never)
+	case types.PhysicalInt128:
+		p = operation[types.Int128]{apply: keepFirst[types.Int128]}.part(name, t)
+	default:
+		p = operation[int64]{apply: keepFirst[int64]}.part(name, t)
+	}
+	f := ofOnePart(t, p, DuplicatesHarmless)
+	f.Order = OrderBreaksTies
+	return f
+}
+
+// keepFirst runs backwards, so that the earliest of a new group's rows is written last.
+func keepFirst[T fixedWidth](states []T, seen []uint8, groups []uint32, values []T) {
+	for i := len(groups) - 1; i >= 0; i-- {
+		if seen[groups[i]] == 0 {
+			states[groups[i]] = values[i]
+		}
+	}
+}
+
+func first(t types.Type) *Func { return byPosition("first", t, never) }
+func last(t types.Type) *Func  { return byPosition("last", t, always) }
+
+func byPosition(name string, t types.Type, prefer func(later, earlier string) bool) *Func {
+	encode := encodeRows(func(dst []byte, args []*vector.Vector, row int) []byte {
+		return appendNullable(dst, args[0].Value(row))
+	})
+	return &Func{
+		Args: []types.Type{t}, Result: t, Order: OrderFollowed,
+		parts:  []part{blobPart(part{name: name, args: []int{0}, keepsNulls: true, partial: types.Blob}, encode, prefer)},
+		finish: finishBlobs(types.Value{}, func(state string) types.Value { return readNullable(t, state) }),
+	}
+}
