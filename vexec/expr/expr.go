@@ -38,6 +38,7 @@ const (
 	In       // Args[0] IN (Args[1:]...)
 	Case     // condition, result, condition, result, ..., else; only the chosen result is computed
 	Coalesce // each argument is computed only where those before it are NULL
+	Try      // Args[0], with NULL in each row for which it fails
 )
 
 // An Expr is a typed expression. It never changes once built, so trees share parts.
@@ -51,13 +52,36 @@ type Expr struct {
 	Func  *function.Scalar
 	// Span places a failure at run time in the SQL text.
 	Span fault.Span
+
+	// typed marks a Const that was computed or cast, and so does not adapt as a literal does.
+	typed bool
 }
 
 // NewColumn refers to a column.
 func NewColumn(id ColumnID, t types.Type) *Expr { return &Expr{Op: Column, ID: id, Type: t} }
 
-// NewConst returns a constant.
+// NewConst returns a constant. To a [Builder] it is a literal.
 func NewConst(v types.Value) *Expr { return &Expr{Op: Const, Value: v, Type: v.Type} }
+
+// NewParam refers to the statement's argument number index, from 0.
+func NewParam(index int, t types.Type) *Expr { return &Expr{Op: Param, Index: index, Type: t} }
+
+// NewCast returns e as type t, which it must cast to. It converts a constant at once, if that succeeds.
+func NewCast(e *Expr, t types.Type) *Expr {
+	if e.Type == t {
+		return e
+	}
+	if e.Op == Const {
+		if v, err := function.CastValue(e.Value, t); err == nil {
+			return typedConst(v, e.Span)
+		}
+	}
+	return &Expr{Op: Cast, Type: t, Args: []*Expr{e}, Span: e.Span}
+}
+
+func typedConst(v types.Value, span fault.Span) *Expr {
+	return &Expr{Op: Const, Value: v, Type: v.Type, Span: span, typed: true}
+}
 
 // NewTest returns an operation whose result is BOOLEAN.
 func NewTest(op Op, args ...*Expr) *Expr { return &Expr{Op: op, Args: args, Type: types.Boolean} }

@@ -41,4 +41,11 @@ type Scalar struct {
 	// Strict is set if a NULL in any argument always gives NULL.
 	Strict    bool
 	NewKernel func(env *Env) Kernel
+
+	// Prefix is set for a match of a text against a pattern. It returns what
+	// the text must start with, and whether that is enough.
+	Prefix func(pattern string) (prefix string, enough bool)
+	// Rising is set if the result never falls as the last argument rises, the
+	// others being constant. It computes the result, so that bounds carry over.
+	Rising func(types.Value) types.Value
 }

@@ -1,0 +1,145 @@
+package expr
+
+import (
+	"math"
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// Comparable casts exprs to the type in which op compares them, for the keys of
+// a join or a subquery. For equality alone, any VARCHAR converts to the others' type.
+func (Builder) Comparable(span fault.Span, op Op, exprs ...*Expr) ([]*Expr, error) {
+	args := describe(exprs)
+	t, err := function.ComparisonType(args)
+	if err != nil && (op < Lt || op > Ge) {
+		for i := range args {
+			if args[i].Type == types.Varchar || args[i].Type == types.JSON {
+				args[i] = function.Arg{Type: types.Varchar, Loose: true}
+			}
+		}
+		t, err = function.ComparisonType(args)
+	}
+	if err != nil {
+		return nil, fault.Place(err, span)
+	}
+	if t == types.Date && slices.ContainsFunc(exprs, spellsTimeOfDay) {
+		t = types.Timestamp
+	}
+	return coerceAll(span, exprs, t)
+}
+
+// spellsTimeOfDay reports whether e is a literal that a cast to DATE would cut short.
+func spellsTimeOfDay(e *Expr) bool {
+	if e.Op != Const || e.Type != types.Varchar {
+		return false
+	}
+	micros, ok := types.ParseTimestamp(e.Value.Text())
+	return ok && micros%types.MicrosPerDay != 0
+}
+
+// Compare returns left op right, for op from Eq to NotDistinct.
+func (b Builder) Compare(span fault.Span, op Op, left, right *Expr) (*Expr, error) {
+	args, err := b.Comparable(span, op, left, right)
+	if err != nil {
+		return nil, err
+	}
+	return Uncast(finish(span, NewTest(op, args...))), nil
+}
+
+// Between returns x >= low AND x <= high.
+func (b Builder) Between(span fault.Span, x, low, high *Expr) (*Expr, error) {
+	if err := CheckRepeatable(span, x); err != nil {
+		return nil, err
+	}
+	above, err := b.Compare(span, Ge, x, low)
+	if err != nil {
+		return nil, err
+	}
+	below, err := b.Compare(span, Le, x, high)
+	if err != nil {
+		return nil, err
+	}
+	return b.Logic(span, And, above, below)
+}
+
+// In returns x IN (list), which may be empty.
+func (b Builder) In(span fault.Span, x *Expr, list ...*Expr) (*Expr, error) {
+	switch len(list) {
+	case 0:
+		return typedConst(types.NewBool(false), span), nil
+	case 1:
+		return b.Compare(span, Eq, x, list[0])
+	}
+	args, err := b.Comparable(span, In, append([]*Expr{x}, list...)...)
+	if err != nil {
+		return nil, err
+	}
+	return Uncast(finish(span, NewTest(In, args...))), nil
+}
+
+// Uncast rewrites a comparison or an IN between a cast and constants so that the
+// constants are cast instead, wherever that gives the same answers. It returns
+// anything else unchanged.
+func Uncast(e *Expr) *Expr {
+	if e.Op.IsComparison() && e.Args[0].Op == Const && e.Args[1].Op == Cast {
+		mirrored := NewTest(e.Op.Mirror(), e.Args[1], e.Args[0])
+		if changed := Uncast(mirrored); changed != mirrored {
+			return changed
+		}
+	}
+	if !e.Op.IsComparison() && e.Op != In || !widens(e.Args[0]) {
+		return e
+	}
+	operand := e.Args[0].Args[0]
+	result := &Expr{Op: e.Op, Type: e.Type, Span: e.Span, Args: []*Expr{operand}}
+	for _, arg := range e.Args[1:] {
+		nearest, side, ok := nearestOfType(arg, operand.Type)
+		if !ok || side != 0 && (e.Op < Lt || e.Op > Ge) {
+			return e
+		}
+		switch below := e.Op == Lt || e.Op == Le; {
+		case side > 0 && below:
+			result.Op = Lt
+		case side > 0:
+			result.Op = Ge
+		case side < 0 && below:
+			result.Op = Le
+		case side < 0:
+			result.Op = Gt
+		}
+		result.Args = append(result.Args, typedConst(nearest, arg.Span))
+	}
+	return Uncast(result)
+}
+
+// widens reports whether e is a cast that keeps values apart and in order.
+// To DOUBLE that holds only of small values, which nearestOfType sees to.
+func widens(e *Expr) bool {
+	if e.Op != Cast {
+		return false
+	}
+	from, to := e.Args[0].Type, e.Type
+	return from == types.Date && to == types.Timestamp || from.IsExact() && to == types.Double ||
+		from.IsExact() && to.IsExact() && to.Scale >= from.Scale && to.AsDecimal().Precision-to.Scale >=
+			min(from.AsDecimal().Precision-from.Scale, types.MaxPrecision-to.Scale)
+}
+
+// nearestOfType returns a value of type t with no other between it and the
+// constant e, and the side of e on which it lies.
+func nearestOfType(e *Expr, t types.Type) (nearest types.Value, side int, ok bool) {
+	if e.Op != Const {
+		return nearest, 0, false
+	}
+	nearest, err := function.CastValue(e.Value, t)
+	if err != nil || nearest.IsNull() {
+		return nearest, 0, err == nil
+	}
+	if e.Type == types.Double && math.Abs(nearest.Int128().Float64()) > 1e14 {
+		return nearest, 0, false
+	}
+	back, err := function.CastValue(nearest, e.Type)
+	return nearest, types.Compare(back, e.Value), err == nil
+}

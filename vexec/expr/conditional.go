@@ -1,0 +1,305 @@
+package expr
+
+import (
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A subset makes a batch of some rows of the columns that one expression reads.
+type subset struct {
+	columns  []int
+	batch    vector.Batch
+	gathered []vector.Vector
+}
+
+// newSubset also returns the scope in which to compile e.
+func (s *scope) newSubset(e *Expr) (subset, *scope) {
+	inner := &scope{env: s.env, rowwise: s.rowwise}
+	var sub subset
+	for _, id := range Columns(e) {
+		if at := s.position(id); at >= 0 {
+			inner.layout, sub.columns = append(inner.layout, id), append(sub.columns, at)
+		}
+	}
+	sub.batch.Cols = make([]*vector.Vector, len(sub.columns))
+	return sub, inner
+}
+
+func (s *subset) of(b *vector.Batch, rows []uint16) *vector.Batch {
+	s.batch.N = len(rows)
+	if len(rows) < b.N && s.gathered == nil {
+		s.gathered = make([]vector.Vector, len(s.columns))
+	}
+	for i, at := range s.columns {
+		if s.batch.Cols[i] = b.Cols[at]; len(rows) < b.N {
+			s.batch.Cols[i] = &s.gathered[i]
+			vector.Gather(s.batch.Cols[i], b.Cols[at], rows)
+		}
+	}
+	return &s.batch
+}
+
+// A part is an argument that is computed only for the rows that need it.
+type part struct {
+	subset
+	root  *node
+	round uint64
+}
+
+func (s *scope) newPart(e *Expr) *part {
+	sub, inner := s.newSubset(e)
+	return &part{subset: sub, root: inner.compile(e)}
+}
+
+func (s *scope) newParts(exprs []*Expr) []*part {
+	parts := make([]*part, len(exprs))
+	for i, e := range exprs {
+		parts[i] = s.newPart(e)
+	}
+	return parts
+}
+
+// eval returns a value for each of rows.
+func (p *part) eval(b *vector.Batch, rows []uint16) (*vector.Vector, error) {
+	p.round++
+	return p.root.run(p.of(b, rows), p.round)
+}
+
+// evalInto stores the values for rows in those rows of out.
+func (p *part) evalInto(out *vector.Vector, b *vector.Batch, rows []uint16) error {
+	if len(rows) == 0 {
+		return nil
+	}
+	values, err := p.eval(b, rows)
+	if err == nil {
+		scatter(out, values, rows)
+	}
+	return err
+}
+
+// scatter is like vector.Scatter, and also fills rows that were NULL.
+func scatter(out, values *vector.Vector, rows []uint16) {
+	if valid := out.Validity(); valid != nil {
+		for _, row := range rows {
+			valid.Set(int(row))
+		}
+	}
+	if values.Form() != vector.Constant || values.IsNull(0) || out.Type.Physical().Width() != 8 {
+		vector.Scatter(out, values, rows)
+		return
+	}
+	dst, value := vector.Values[int64](out), values.Value(0).Int64()
+	for _, row := range rows {
+		dst[row] = value
+	}
+}
+
+// without returns, in dst, the rows that are not in taken. dst may be rows.
+func without(dst, rows, taken []uint16) []uint16 {
+	var marks [vector.BatchRows]uint8
+	for _, row := range taken {
+		marks[row%vector.BatchRows] = 1
+	}
+	dst, n := dst[:len(rows)], 0
+	for _, row := range rows {
+		dst[n] = row
+		n += int(1 - marks[row%vector.BatchRows])
+	}
+	return dst[:n]
+}
+
+// A choice is a CASE.
+type choice struct {
+	conditions []*test
+	results    []*part // one more than conditions
+	open       []uint16
+	out        vector.Vector
+}
+
+func (s *scope) newCase(e *Expr) *choice {
+	c := &choice{}
+	args := e.Args
+	for ; len(args) > 1; args = args[2:] {
+		c.conditions, c.results = append(c.conditions, s.newTest(args[0])), append(c.results, s.newPart(args[1]))
+	}
+	c.results = append(c.results, s.newPart(args[0]))
+	return c
+}
+
+func (c *choice) compute(b *vector.Batch, _ uint64) (*vector.Vector, error) {
+	last := len(c.conditions)
+	otherwise := c.results[last].root.expr
+	c.out.Reset(otherwise.Type, b.N)
+	if otherwise.Op == Const { // filling every row first saves finding those that no arm takes
+		fill(&c.out, otherwise.Value)
+	}
+	c.open = vector.Sized(c.open, b.N)
+	open := vector.AllRows(b.N)
+	for i := 0; i < last && len(open) > 0; i++ {
+		taken, err := c.conditions[i].among(b, open)
+		if err != nil {
+			return nil, err
+		}
+		if len(taken) == b.N {
+			return c.results[i].eval(b, taken)
+		}
+		if err := c.results[i].evalInto(&c.out, b, taken); err != nil {
+			return nil, err
+		}
+		if len(taken) > 0 && (i < last-1 || otherwise.Op != Const) {
+			open = without(c.open, open, taken)
+		}
+	}
+	if otherwise.Op == Const {
+		return &c.out, nil
+	}
+	return &c.out, c.results[last].evalInto(&c.out, b, open)
+}
+
+func fill(out *vector.Vector, v types.Value) {
+	switch out.Type.Physical() {
+	case types.PhysicalString:
+		fillValues(vector.Values[string](out), v.Text())
+	case types.PhysicalInt128:
+		fillValues(vector.Values[types.Int128](out), v.Int128())
+	default:
+		fillValues(vector.Values[int64](out), v.Int64())
+	}
+	if v.IsNull() && out.Len() > 0 {
+		clear(out.MutableValidity())
+	}
+}
+
+func fillValues[T int64 | types.Int128 | string](dst []T, value T) {
+	var zero T
+	if value == zero {
+		clear(dst)
+		return
+	}
+	for i := range dst {
+		dst[i] = value
+	}
+}
+
+type coalesce struct {
+	args []*part
+	open []uint16
+	out  vector.Vector
+}
+
+func (c *coalesce) compute(b *vector.Batch, _ uint64) (*vector.Vector, error) {
+	first, err := c.args[0].eval(b, vector.AllRows(b.N))
+	if err != nil || first.Validity() == nil {
+		return first, err
+	}
+	c.out.Reset(first.Type, b.N)
+	switch first.Type.Physical() {
+	case types.PhysicalString:
+		copy(vector.Values[string](&c.out), vector.Values[string](first))
+	case types.PhysicalInt128:
+		copy(vector.Values[types.Int128](&c.out), vector.Values[types.Int128](first))
+	default:
+		copy(vector.Values[int64](&c.out), vector.Values[int64](first))
+	}
+	c.out.MergeNulls(first.Validity())
+	c.open = vector.Sized(c.open, b.N)
+	for _, arg := range c.args[1:] {
+		if err := arg.evalInto(&c.out, b, selectBits(c.open, c.out.Validity(), b.N, false)); err != nil {
+			return nil, err
+		}
+	}
+	if valid := c.out.Validity(); valid.Count(b.N) == b.N {
+		return c.withoutNulls(), nil
+	}
+	return &c.out, nil
+}
+
+// withoutNulls drops the validity, which lets later operators take their fast paths.
+func (c *coalesce) withoutNulls() *vector.Vector {
+	c.out.Reset(c.out.Type, c.out.Len()) // the values stay, and no string is in its own arena
+	return &c.out
+}
+
+// A logic is the value of AND or OR. A term sees only the rows that those before it left open.
+type logic struct {
+	decisive int64 // the value of a term that settles the result
+	terms    []*part
+	open     []uint16
+	out      vector.Vector
+}
+
+func (l *logic) compute(b *vector.Batch, _ uint64) (*vector.Vector, error) {
+	dst := vector.Reset[int64](&l.out, types.Boolean, b.N)
+	l.open = vector.Sized(l.open, b.N)
+	open := vector.AllRows(b.N)
+	for i := 0; i < len(l.terms) && len(open) > 0; i++ {
+		term, err := l.terms[i].eval(b, open)
+		if err != nil {
+			return nil, err
+		}
+		if term.Validity() == nil && l.out.Validity() == nil {
+			open = l.apply(dst, vector.Values[int64](term), open)
+		} else {
+			open = l.applyNullable(dst, term, open)
+		}
+	}
+	return &l.out, nil
+}
+
+func (l *logic) apply(dst, values []int64, open []uint16) []uint16 {
+	n := 0
+	for i, row := range open {
+		dst[row], l.open[n] = values[i], row
+		n += int(values[i] ^ l.decisive)
+	}
+	return l.open[:n]
+}
+
+func (l *logic) applyNullable(dst []int64, term *vector.Vector, open []uint16) []uint16 {
+	values, termValid, valid := vector.Values[int64](term), term.Validity(), l.out.MutableValidity()
+	n := 0
+	for i, row := range open {
+		dst[row] = values[i]
+		if termValid != nil && !termValid.Get(i) {
+			valid.Clear(int(row))
+		} else if values[i] == l.decisive {
+			valid.Set(int(row))
+			continue
+		}
+		l.open[n] = row
+		n++
+	}
+	return l.open[:n]
+}
+
+// An attempt is a Try. After a failure it halves the rows until it has found those to blame.
+type attempt struct {
+	arg *part
+	out vector.Vector
+}
+
+func (a *attempt) compute(b *vector.Batch, _ uint64) (*vector.Vector, error) {
+	a.out.Reset(a.arg.root.expr.Type, b.N)
+	return &a.out, a.run(b, 0, b.N)
+}
+
+func (a *attempt) run(b *vector.Batch, start, end int) error {
+	values, err := a.arg.eval(b, vector.AllRows(end)[start:])
+	switch code := fault.CodeOf(err); {
+	case err == nil:
+		copyRows(&a.out, start, values)
+		return nil
+	case code != fault.Conversion && code != fault.OutOfRange && code != fault.Invalid:
+		return err
+	case end-start == 1:
+		a.out.Set(start, types.NullOf(a.out.Type))
+		return nil
+	case end == start:
+		return nil
+	}
+	if err := a.run(b, start, (start+end)/2); err != nil {
+		return err
+	}
+	return a.run(b, (start+end)/2, end)
+}

@@ -1,0 +1,191 @@
+package expr
+
+import (
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// maxDictionary bounds the entries for which answers are remembered, since their memory is not charged.
+const maxDictionary = 1 << 18
+
+// A dictionaryWatch decides when computing all entries of a dictionary beats
+// computing rows: once the rows that use it are a good part of its size.
+type dictionaryWatch struct {
+	id    uint64
+	rows  int
+	state dictionaryState
+}
+
+type dictionaryState uint8
+
+const (
+	watching dictionaryState = iota
+	answered
+	refused // an entry fails, which no row may use
+)
+
+// ready reports whether answers for the entries of v are at hand, after calling
+// answer if that is due.
+func (w *dictionaryWatch) ready(v *vector.Vector, answer func(base *vector.Vector) error) bool {
+	base := v.Base()
+	if v.Form() != vector.Dictionary || base.ID() == 0 || base.Len() == 0 || base.Len() > maxDictionary {
+		return false
+	}
+	if w.id != base.ID() {
+		*w = dictionaryWatch{id: base.ID()}
+	}
+	if w.rows += v.Len(); w.state == watching && 2*w.rows >= base.Len() {
+		if w.state = answered; answer(base) != nil {
+			w.state = refused
+		}
+	}
+	return w.state == answered
+}
+
+// eachSlice calls visit with the entries of base, as batches of one column.
+func eachSlice(base *vector.Vector, slice *vector.Batch, visit func(start int) error) error {
+	for start := 0; start < base.Len(); start += vector.BatchRows {
+		slice.N = min(vector.BatchRows, base.Len()-start)
+		slice.Cols[0].View(base, start, slice.N)
+		if err := visit(start); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// soleColumn returns the one column on which the value of e depends, or zero.
+func soleColumn(e *Expr) (id ColumnID) {
+	others := e.Contains(func(part *Expr) bool {
+		if part.Op == Column && id == 0 {
+			id = part.ID
+		}
+		return part.Op == Column && part.ID != id || part.Op == Param ||
+			part.Op == Call && part.Func.Volatility != function.Immutable
+	})
+	if others {
+		return 0
+	}
+	return id
+}
+
+// A perEntry computes an expression of one column for each entry of its
+// dictionary, and gives a Dictionary with the same codes.
+type perEntry struct {
+	perRow step
+	expr   *Expr
+	id     ColumnID
+	column int
+	env    *function.Env
+	watch  dictionaryWatch
+	memo   *entryMemo
+}
+
+type entryMemo struct {
+	evaluator    *Evaluator
+	slice        *vector.Batch
+	answers, out vector.Vector
+}
+
+func (s *scope) newDictionaryStep(e *Expr) step {
+	if s.rowwise {
+		return s.newStep(e)
+	}
+	id := soleColumn(e)
+	if id == 0 || s.position(id) < 0 {
+		return s.newStep(e)
+	}
+	s.rowwise = true
+	defer func() { s.rowwise = false }()
+	return &perEntry{perRow: s.newStep(e), expr: e, id: id, column: s.position(id), env: s.env}
+}
+
+func (p *perEntry) compute(b *vector.Batch, round uint64) (*vector.Vector, error) {
+	input := b.Cols[p.column]
+	if !p.watch.ready(input, p.answer) {
+		return p.perRow.compute(b, round)
+	}
+	p.memo.out.SetDictionary(&p.memo.answers, input.Codes())
+	return &p.memo.out, nil
+}
+
+func (p *perEntry) answer(base *vector.Vector) error {
+	if p.memo == nil {
+		p.memo = &entryMemo{evaluator: NewEvaluator([]*Expr{p.expr}, []ColumnID{p.id}, p.env), slice: vector.NewBatch(1)}
+	}
+	m := p.memo
+	m.answers.Reset(p.expr.Type, base.Len())
+	defer m.answers.Freeze()
+	return eachSlice(base, m.slice, func(start int) error {
+		results, err := m.evaluator.Eval(m.slice)
+		if err == nil {
+			copyRows(&m.answers, start, results[0])
+		}
+		return err
+	})
+}
+
+// copyRows stores src, strings included, in dst from row start on.
+func copyRows(dst *vector.Vector, start int, src *vector.Vector) {
+	valid := src.Validity()
+	if valid != nil {
+		vector.CopyBits(dst.MutableValidity(), start, valid, 0, src.Len())
+	}
+	switch dst.Type.Physical() {
+	case types.PhysicalString:
+		kept := vector.Values[string](dst)[start:]
+		for i, s := range vector.Values[string](src) {
+			if kept[i] = ""; valid == nil || valid.Get(i) {
+				kept[i] = dst.KeepString(s)
+			}
+		}
+	case types.PhysicalInt128:
+		copy(vector.Values[types.Int128](dst)[start:], vector.Values[types.Int128](src))
+	default:
+		copy(vector.Values[int64](dst)[start:], vector.Values[int64](src))
+	}
+}
+
+// An entrySelector answers a condition on one column for each entry of its dictionary.
+type entrySelector struct {
+	perRow  selector
+	round   uint64
+	watch   dictionaryWatch
+	slice   *vector.Batch
+	passed  []uint16
+	answers []bool
+	passing int
+}
+
+func (s *entrySelector) choose(b *vector.Batch, _ uint64, dst []uint16) ([]uint16, error) {
+	switch {
+	case !s.watch.ready(b.Cols[0], s.answer):
+		s.round++
+		return s.perRow.choose(b, s.round, dst)
+	case s.passing == 0:
+		return dst[:0], nil
+	case s.passing == len(s.answers):
+		return vector.AllRows(b.N), nil
+	}
+	return kernel.SelectCodes(dst, b.Cols[0].Codes(), s.answers), nil
+}
+
+func (s *entrySelector) answer(base *vector.Vector) error {
+	if s.slice == nil {
+		s.slice = vector.NewBatch(1)
+	}
+	s.answers, s.passing = vector.Sized(s.answers, base.Len()), 0
+	clear(s.answers)
+	return eachSlice(base, s.slice, func(start int) error {
+		s.round++
+		s.passed = vector.Sized(s.passed, s.slice.N)
+		passed, err := s.perRow.choose(s.slice, s.round, s.passed)
+		for _, entry := range passed {
+			s.answers[start+int(entry)] = true
+		}
+		s.passing += len(passed)
+		return err
+	})
+}

@@ -1,0 +1,228 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// An Evaluator computes a list of expressions for one worker, and what they have
+// in common once. It may serve one execution after another, since it reads env anew for each batch.
+type Evaluator struct {
+	roots   []*node
+	results []*vector.Vector
+	round   uint64
+}
+
+// NewEvaluator prepares exprs for batches whose columns are those of layout.
+func NewEvaluator(exprs []*Expr, layout []ColumnID, env *function.Env) *Evaluator {
+	s := newScope(layout, env)
+	ev := &Evaluator{roots: make([]*node, len(exprs)), results: make([]*vector.Vector, len(exprs))}
+	for i, e := range exprs {
+		ev.roots[i] = s.compile(e)
+	}
+	return ev
+}
+
+// Eval returns a vector of b.N rows for each expression, for b.N up to
+// vector.BatchRows. They may be or refer to the vectors of b, must not be
+// changed, and are valid until the next call.
+func (ev *Evaluator) Eval(b *vector.Batch) (results []*vector.Vector, err error) {
+	ev.round++
+	for i, root := range ev.roots {
+		if ev.results[i], err = root.run(b, ev.round); err != nil {
+			return nil, err
+		}
+	}
+	return ev.results, nil
+}
+
+// A step computes one operation for the batch of the given round.
+type step interface {
+	compute(b *vector.Batch, round uint64) (*vector.Vector, error)
+}
+
+// A node runs a step at most once in a round.
+type node struct {
+	expr   *Expr
+	step   step
+	column int // the place in the batch, if step is nil
+	round  uint64
+	result *vector.Vector
+}
+
+func (n *node) run(b *vector.Batch, round uint64) (*vector.Vector, error) {
+	if n.step == nil {
+		return b.Cols[n.column], nil
+	}
+	if n.round != round {
+		result, err := n.step.compute(b, round)
+		if err != nil {
+			return nil, place(err, n.expr)
+		}
+		n.result, n.round = result, round
+	}
+	return n.result, nil
+}
+
+func place(err error, e *Expr) error {
+	if err == nil {
+		return nil
+	}
+	return fault.Place(err, e.Span)
+}
+
+// A scope compiles expressions that all run on the same rows, and so can share nodes.
+type scope struct {
+	layout []ColumnID
+	env    *function.Env
+	shared map[uint64]*node
+	places map[ColumnID]int
+	// rowwise is set while compiling the parts of what is already computed for each dictionary entry.
+	rowwise bool
+}
+
+func newScope(layout []ColumnID, env *function.Env) *scope { return &scope{layout: layout, env: env} }
+
+// position returns the place of a column in the layout, or -1.
+func (s *scope) position(id ColumnID) int {
+	const searchedWidth = 64
+	if len(s.layout) <= searchedWidth {
+		return slices.Index(s.layout, id)
+	}
+	if s.places == nil {
+		s.places = make(map[ColumnID]int, len(s.layout))
+		for i, id := range slices.Backward(s.layout) {
+			s.places[id] = i + 1
+		}
+	}
+	return s.places[id] - 1
+}
+
+func (s *scope) compile(e *Expr) *node {
+	switch e.Op {
+	case Column:
+		if at := s.position(e.ID); at >= 0 {
+			return &node{expr: e, column: at}
+		}
+		return &node{expr: e, step: missingColumn(e.ID)}
+	case Const, Param:
+		return &node{expr: e, step: &constant{expr: e, env: s.env}}
+	}
+	if len(s.layout) == 0 || e.Volatility() == function.Volatile {
+		return &node{expr: e, step: s.newStep(e)}
+	}
+	hash := e.Hash()
+	if n := s.shared[hash]; n != nil && Equal(n.expr, e) {
+		return n
+	}
+	n := &node{expr: e, step: s.newDictionaryStep(e)}
+	if s.shared == nil {
+		s.shared = map[uint64]*node{}
+	}
+	s.shared[hash] = n
+	return n
+}
+
+func (s *scope) newStep(e *Expr) step {
+	switch e.Op {
+	case Call:
+		return s.newCall(e.Func.NewKernel(s.env), e.Func.Volatility == function.Volatile, e.Args)
+	case Cast, TryCast:
+		return s.newCall(function.NewCastKernel(e.Args[0].Type, e.Type, e.Op == TryCast), false, e.Args)
+	case Not:
+		return s.newCall(negate, false, e.Args)
+	case IsNull, IsNotNull:
+		return s.newCall(nullTest(e.Op == IsNull), false, e.Args)
+	case In:
+		return s.newIn(e)
+	case And, Or:
+		return &logic{decisive: truth(e.Op == Or), terms: s.newParts(e.Args)}
+	case Case:
+		return s.newCase(e)
+	case Coalesce:
+		return &coalesce{args: s.newParts(e.Args)}
+	case Try:
+		return &attempt{arg: s.newPart(e.Args[0])}
+	}
+	return s.newCall(newComparison(e.Op), false, e.Args)
+}
+
+type missingColumn ColumnID
+
+func (id missingColumn) compute(*vector.Batch, uint64) (*vector.Vector, error) {
+	return nil, fault.New(fault.Internal, "internal error (a bug in Riffle): column #%d is not in the input", id)
+}
+
+// A constant is a Const or a Param.
+type constant struct {
+	expr *Expr
+	env  *function.Env
+	out  vector.Vector
+}
+
+func (c *constant) compute(b *vector.Batch, _ uint64) (*vector.Vector, error) {
+	if c.expr.Op == Param {
+		v, err := param(c.expr, c.env)
+		c.out.SetConstant(v, b.N)
+		return &c.out, err
+	}
+	// Leaving the vector alone keeps its rows, if a kernel has expanded them.
+	if c.out.Len() != b.N || b.N == 0 {
+		c.out.SetConstant(c.expr.Value, b.N)
+	}
+	return &c.out, nil
+}
+
+func param(e *Expr, env *function.Env) (types.Value, error) {
+	if env == nil || e.Index >= len(env.Params) {
+		return types.NullOf(e.Type), fault.New(fault.Invalid, "parameter %d has no value", e.Index+1)
+	}
+	return function.CastValue(env.Params[e.Index], e.Type)
+}
+
+// A call runs a kernel on all of its arguments.
+type call struct {
+	kernel   function.Kernel
+	volatile bool
+	args     []*node
+	inputs   []*vector.Vector
+	out      vector.Vector
+	repeated *vector.Vector
+}
+
+func (s *scope) newCall(kernel function.Kernel, volatile bool, args []*Expr) *call {
+	c := &call{kernel: kernel, volatile: volatile}
+	c.args, c.inputs = make([]*node, len(args)), make([]*vector.Vector, len(args))
+	for i, arg := range args {
+		c.args[i] = s.compile(arg)
+	}
+	return c
+}
+
+func (c *call) compute(b *vector.Batch, round uint64) (_ *vector.Vector, err error) {
+	same := !c.volatile && b.N > 1
+	for i, arg := range c.args {
+		if c.inputs[i], err = arg.run(b, round); err != nil {
+			return nil, err
+		}
+		same = same && c.inputs[i].Form() == vector.Constant
+	}
+	if !same {
+		return &c.out, c.kernel(&c.out, c.inputs, b.N)
+	}
+	for i, input := range c.inputs {
+		c.inputs[i] = input.Base()
+	}
+	if err := c.kernel(&c.out, c.inputs, 1); err != nil {
+		return nil, err
+	}
+	if c.repeated == nil {
+		c.repeated = new(vector.Vector)
+	}
+	c.repeated.SetConstant(c.out.Value(0), b.N)
+	return c.repeated, nil
+}

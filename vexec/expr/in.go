@@ -1,0 +1,100 @@
+package expr
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// newIn looks the constants of the list up in a set, and compares with the other items in turn.
+func (s *scope) newIn(e *Expr) step {
+	args, constants := []*Expr{e.Args[0]}, make([]types.Value, 0, len(e.Args)-1)
+	hasNull := false
+	for _, item := range e.Args[1:] {
+		switch {
+		case item.Op != Const:
+			args = append(args, item)
+		case item.Value.IsNull():
+			hasNull = true
+		default:
+			constants = append(constants, item.Value)
+		}
+	}
+	m := &membership{lookup: newLookup(e.Args[0].Type, constants), hasNull: hasNull, equal: newComparison(Eq)}
+	return s.newCall(m.run, false, args)
+}
+
+type membership struct {
+	lookup  func(dst []int64, v *vector.Vector)
+	hasNull bool
+	equal   function.Kernel
+	pair    [2]*vector.Vector
+	scratch vector.Vector
+}
+
+func (m *membership) run(out *vector.Vector, args []*vector.Vector, n int) error {
+	dst := vector.Reset[int64](out, types.Boolean, n)
+	m.lookup(dst, vector.Comparable(args[0], &m.scratch))
+	if m.hasNull && n > 0 {
+		clear(out.MutableValidity())
+	}
+	for _, item := range args[1:] {
+		m.pair = [2]*vector.Vector{args[0], item}
+		if err := m.equal(&m.scratch, m.pair[:], n); err != nil {
+			return err
+		}
+		valid := m.scratch.Validity()
+		for i, same := range vector.Values[int64](&m.scratch) {
+			dst[i] |= same & truth(valid == nil || valid.Get(i))
+		}
+		out.MergeNulls(valid)
+	}
+	if valid := out.Validity(); valid != nil { // a NULL item leaves only a miss unknown
+		for i, found := range dst {
+			valid[i>>6] |= uint64(found) << (i & 63)
+		}
+	}
+	out.MergeNulls(args[0].Validity())
+	return nil
+}
+
+// newLookup returns a test for being among values, on a vector that vector.Comparable made.
+func newLookup(t types.Type, values []types.Value) func(dst []int64, v *vector.Vector) {
+	switch {
+	case t == types.Double:
+		return lookupOf(values, func(v types.Value) int64 { return types.FloatKey(v.Float64()) })
+	case t == types.Interval:
+		return lookupOf(values, func(v types.Value) int64 { return v.Int128().Hi })
+	case t.Physical() == types.PhysicalString:
+		return lookupOf(values, types.Value.Text)
+	case t.Physical() == types.PhysicalInt128:
+		return lookupOf(values, types.Value.Int128)
+	}
+	return lookupOf(values, types.Value.Int64)
+}
+
+func lookupOf[T int64 | types.Int128 | string](values []types.Value, key func(types.Value) T) func([]int64, *vector.Vector) {
+	const searchedItems = 8
+	keys := make([]T, len(values))
+	for i, v := range values {
+		keys[i] = key(v)
+	}
+	if len(keys) <= searchedItems {
+		return func(dst []int64, v *vector.Vector) {
+			for i, value := range vector.Values[T](v)[:len(dst)] {
+				dst[i] = truth(slices.Contains(keys, value))
+			}
+		}
+	}
+	set := make(map[T]bool, len(keys))
+	for _, k := range keys {
+		set[k] = true
+	}
+	return func(dst []int64, v *vector.Vector) {
+		for i, value := range vector.Values[T](v)[:len(dst)] {
+			dst[i] = truth(set[value])
+		}
+	}
+}

@@ -1,0 +1,170 @@
+package function
+
+import (
+	"math"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+func countable(t types.Type) bool { return t.IsNumeric() || t == types.Boolean }
+
+// CheckCast returns an error if no value of one type casts to the other. Every
+// cast that exists is also made when a value is assigned to a column.
+func CheckCast(from, to types.Type) error {
+	pair := func(a, b types.Type) bool { return from == a && to == b || from == b && to == a }
+	if from == to || from == types.Null || countable(from) && countable(to) ||
+		from == types.Varchar || to == types.Varchar || from == types.JSON || to == types.JSON ||
+		pair(types.Date, types.Timestamp) || pair(types.UUID, types.Blob) ||
+		from == types.Timestamp && to == types.Time {
+		return nil
+	}
+	return fault.New(fault.TypeMismatch, "%s cannot be cast to %s", from, to)
+}
+
+// CastCanFail reports whether some value of one type does not cast to the other.
+func CastCanFail(from, to types.Type) bool {
+	switch {
+	case from == to, from == types.Null, to == types.Varchar, from == types.UUID && to == types.Blob:
+		return false
+	case to == types.JSON:
+		return from.Physical() == types.PhysicalString
+	case countable(from) && (to == types.Double || to == types.Boolean):
+		return false
+	case countable(from) && from != types.Double && to.IsExact():
+		least, greatest := from.Range()
+		_, leastFits := convertExact(least, from, to)
+		_, greatestFits := convertExact(greatest, from, to)
+		return !leastFits || !greatestFits
+	case from == types.Timestamp:
+		return to != types.Date && to != types.Time
+	}
+	return true
+}
+
+// CastKeepsOrder reports whether a <= b always gives cast(a) <= cast(b).
+func CastKeepsOrder(from, to types.Type) bool {
+	moment := func(t types.Type) bool { return t == types.Date || t == types.Timestamp }
+	return countable(from) && to.IsNumeric() || moment(from) && moment(to)
+}
+
+// CastValue casts one value. A string result may share the bytes of v.
+func CastValue(v types.Value, to types.Type) (types.Value, error) {
+	if v.Type == to {
+		return v, nil
+	}
+	if v.IsNull() {
+		return types.NullOf(to), nil
+	}
+	var buf []byte
+	if result, ok := convert(v, to, &buf); ok {
+		return result, nil
+	}
+	return types.NullOf(to), castError(v, to)
+}
+
+var formatHints = map[types.Type]string{
+	types.Date:      "; the form is YYYY-MM-DD",
+	types.Time:      "; the form is HH:MM[:SS[.ffffff]]",
+	types.Timestamp: "; the form is YYYY-MM-DD[ HH:MM[:SS[.ffffff]][+HH:MM]]",
+	types.Blob:      `; write other than ASCII as \xHH, or use encode()`,
+	types.JSON:      ": it is malformed",
+}
+
+func castError(v types.Value, to types.Type) error {
+	if err := CheckCast(v.Type, to); err != nil {
+		return err
+	}
+	if v.Type.Physical() == types.PhysicalString {
+		return fault.New(fault.Conversion, "cannot convert %q to %s%s", brief(v.String()), to, formatHints[to])
+	}
+	return fault.New(fault.Conversion, "%s is out of range for %s", v, to)
+}
+
+// convert defines every cast of a value that is not NULL. It builds a string result in *buf.
+func convert(v types.Value, to types.Type, buf *[]byte) (result types.Value, ok bool) {
+	from := v.Type
+	built := func(b []byte) types.Value {
+		*buf = b
+		return types.NewString(to, vector.AsString(b))
+	}
+	switch {
+	case from == to:
+		return v, true
+	case from == types.Varchar && to == types.Blob:
+		b, ok := types.AppendParsedBlob((*buf)[:0], v.Text())
+		return built(b), ok
+	case from == types.Varchar, from == types.Blob && to == types.JSON:
+		return types.Parse(to, v.Text())
+	case to == types.Varchar:
+		return built(v.Append((*buf)[:0])), true
+	case to == types.JSON:
+		return built(AppendJSON((*buf)[:0], v)), true
+	case from == types.JSON:
+		return convertJSON(v.Text(), to, buf)
+	case countable(from) && countable(to):
+		return convertNumber(v, to)
+	case from == types.UUID && to == types.Blob:
+		id := types.UUIDBytes(v.Int128())
+		return built(append((*buf)[:0], id[:]...)), true
+	case from == types.Blob && to == types.UUID && len(v.Text()) == 16:
+		return types.NewInt128(to, types.UUIDFromBytes([16]byte(vector.AsBytes(v.Text())))), true
+	}
+	return convertMoment(v, to)
+}
+
+func convertMoment(v types.Value, to types.Type) (types.Value, bool) {
+	if v.Type == types.Date && to == types.Timestamp {
+		n, ok := types.MakeTimestamp(v.Int64(), 0)
+		return types.NewInt64(to, n), ok
+	}
+	days, micros := types.SplitTimestamp(v.Int64())
+	if to == types.Time {
+		return types.NewInt64(to, micros), v.Type == types.Timestamp
+	}
+	return types.NewInt64(to, days), v.Type == types.Timestamp && to == types.Date
+}
+
+func convertNumber(v types.Value, to types.Type) (types.Value, bool) {
+	var n types.Int128
+	var ok bool
+	switch fromDouble := v.Type == types.Double; {
+	case to == types.Boolean && fromDouble:
+		return types.NewBool(v.Float64() != 0), true
+	case to == types.Boolean:
+		return types.NewBool(!v.Int128().IsZero()), true
+	case to == types.Double:
+		return types.NewDouble(types.DecimalToFloat(v.Int128(), int(v.Type.Scale))), true
+	case !fromDouble:
+		n, ok = convertExact(v.Int128(), v.Type, to)
+	case to.IsInteger():
+		n, ok = types.Int128FromFloat(math.RoundToEven(v.Float64()))
+		ok = ok && to.Holds(n)
+	default:
+		n, ok = types.FloatToDecimal(v.Float64(), to)
+	}
+	return types.NewInt128(to, n), ok
+}
+
+func convertExact(n types.Int128, from, to types.Type) (types.Int128, bool) {
+	n, ok := types.Rescale(n, int(from.Scale), int(to.Scale))
+	return n, ok && to.Holds(n)
+}
+
+// convertJSON casts what a JSON scalar holds.
+func convertJSON(doc string, to types.Type, buf *[]byte) (types.Value, bool) {
+	switch doc = trimJSON(doc); {
+	case doc == "null":
+		return types.NullOf(to), true
+	case doc == "true" || doc == "false":
+		return convert(types.NewBool(doc == "true"), to, buf)
+	case doc != "" && doc[0] == '"':
+		return types.Parse(to, string(appendUnquoted((*buf)[:0], doc)))
+	case to == types.Boolean:
+		f, ok := types.ParseDouble(doc)
+		return types.NewBool(f != 0), ok
+	}
+	result, ok := types.Parse(to, doc)
+	return result, ok && to.IsNumeric()
+}

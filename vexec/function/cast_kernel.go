@@ -1,0 +1,188 @@
+package function
+
+import (
+	"math"
+
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// NewCast returns a cast as a function of one argument. With try, a value that
+// does not cast becomes NULL. The result may share the argument's memory.
+func NewCast(from, to types.Type, try bool) *Scalar {
+	return &Scalar{
+		Name: "cast", Args: []types.Type{from}, Result: to, Strict: true, CanFail: !try && CastCanFail(from, to),
+		NewKernel: func(*Env) Kernel { return NewCastKernel(from, to, try) },
+	}
+}
+
+// NewCastKernel returns the kernel of [NewCast].
+func NewCastKernel(from, to types.Type, try bool) Kernel {
+	quick := quickCast(from, to)
+	var buf []byte
+	return func(out *vector.Vector, args []*vector.Vector, n int) error {
+		if quick != nil && quick(out, args, n) {
+			return nil
+		}
+		out.Reset(to, n)
+		for i := range n {
+			v := args[0].Value(i)
+			if v.IsNull() {
+				out.Set(i, types.NullOf(to))
+				continue
+			}
+			result, ok := convert(v, to, &buf)
+			switch {
+			case !ok && !try:
+				return castError(v, to)
+			case !ok:
+				result = types.NullOf(to)
+			case result.Text() != "":
+				result = types.NewString(to, out.KeepString(result.Text()))
+			}
+			out.Set(i, result)
+		}
+		return nil
+	}
+}
+
+// A shortcut casts a whole batch as convert would, or returns false to leave it to convert.
+type shortcut func(out *vector.Vector, args []*vector.Vector, n int) bool
+
+func quickCast(from, to types.Type) shortcut {
+	exact := from.IsExact() || from == types.Boolean
+	narrow := from.Physical() == types.PhysicalInt64
+	switch {
+	case from == to && narrow:
+		return scaleNarrow(to, 1, false, 0)
+	case from == types.JSON && to == types.Varchar:
+		return relabel[string](to)
+	case from == types.Varchar:
+		return quickParse(to)
+	case from == types.Date && to == types.Timestamp:
+		return scaleNarrow(to, types.MicrosPerDay, true, math.MaxInt64)
+	case from == types.Timestamp && to == types.Date:
+		return eachRow(to, func(n int64) (int64, bool) { return types.FloorDiv(n, types.MicrosPerDay), true })
+	case from == types.Double && to == types.BigInt:
+		return eachRow(to, func(f float64) (int64, bool) { return int64(math.RoundToEven(f)), math.Abs(f) < 0x1p63 })
+	case exact && to == types.Double && narrow:
+		return narrowToDouble(from)
+	case exact && to == types.Double:
+		return eachRow(to, func(n types.Int128) (float64, bool) { return types.DecimalToFloat(n, int(from.Scale)), true })
+	case exact && to.IsExact():
+		return quickRescale(from, to)
+	}
+	return nil
+}
+
+func quickParse(to types.Type) shortcut {
+	switch {
+	case to == types.BigInt:
+		return eachRow(to, types.ParseInt64)
+	case to == types.Double:
+		return eachRow(to, types.ParseDouble)
+	case to == types.Date:
+		return eachRow(to, types.ParseDate)
+	case to == types.Timestamp:
+		return eachRow(to, types.ParseTimestamp)
+	}
+	return nil
+}
+
+func quickRescale(from, to types.Type) shortcut {
+	shift, canFail := int(to.Scale)-int(from.Scale), CastCanFail(from, to)
+	fromNarrow, toNarrow := from.Physical() == types.PhysicalInt64, to.Physical() == types.PhysicalInt64
+	_, greatest := to.Range()
+	switch {
+	case shift < -types.MaxNarrowPrecision || shift > types.MaxNarrowPrecision:
+		return nil
+	case fromNarrow && toNarrow && shift >= 0:
+		return scaleNarrow(to, types.Pow10(shift).Int64(), canFail, greatest.Int64())
+	case fromNarrow && toNarrow:
+		divisor, limit := types.Pow10(-shift).Int64(), greatest.Int64()
+		return eachRow(to, func(n int64) (int64, bool) {
+			n = divideRounded(n, divisor)
+			return n, -limit <= n && n <= limit
+		})
+	case fromNarrow && shift >= 0 && !canFail:
+		return widen(to, types.Pow10(shift).Int64())
+	case fromNarrow || toNarrow:
+		return nil
+	case shift == 0 && !canFail:
+		return relabel[types.Int128](to)
+	}
+	return eachRow(to, func(n types.Int128) (types.Int128, bool) { return convertExact(n, from, to) })
+}
+
+// divideRounded divides by a power of ten above 1, and rounds halves away from zero.
+func divideRounded(n, divisor int64) int64 { return n/divisor + n%divisor/(divisor/2) }
+
+func eachRow[A, R types.Native](to types.Type, f func(A) (R, bool)) shortcut {
+	return func(out *vector.Vector, args []*vector.Vector, n int) (ok bool) {
+		dst, valid := begin[R](out, to, args, n)
+		for i, value := range vector.Values[A](args[0])[:n] {
+			if valid == nil || valid.Get(i) {
+				if dst[i], ok = f(value); !ok {
+					return false
+				}
+			}
+		}
+		return true
+	}
+}
+
+func relabel[T types.Native](to types.Type) shortcut {
+	return func(out *vector.Vector, args []*vector.Vector, _ int) bool {
+		vector.Wrap(out, to, vector.Values[T](args[0]), args[0].Validity())
+		return true
+	}
+}
+
+func scaleNarrow(to types.Type, factor int64, canFail bool, limit int64) shortcut {
+	if factor == 1 && !canFail {
+		return relabel[int64](to)
+	}
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		dst, _ := begin[int64](out, to, args, n)
+		size := kernel.AffineInt64(dst, vector.Values[int64](args[0]), factor, 0)
+		return !canFail || size < uint64(limit/factor)
+	}
+}
+
+func widen(to types.Type, factor int64) shortcut {
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		dst, _ := begin[types.Int128](out, to, args, n)
+		src := vector.Values[int64](args[0])[:len(dst)]
+		if factor == 1 {
+			for i, value := range src {
+				dst[i] = types.Int128From(value)
+			}
+			return true
+		}
+		for i, value := range src {
+			dst[i] = types.Mul64(value, factor)
+		}
+		return true
+	}
+}
+
+func narrowToDouble(from types.Type) shortcut {
+	scale := int(from.Scale)
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		dst, _ := begin[float64](out, types.Double, args, n)
+		src := vector.Values[int64](args[0])[:len(dst)]
+		if scale == 0 {
+			for i, value := range src {
+				dst[i] = float64(value)
+			}
+			return true
+		}
+		divisor, size := math.Pow10(scale), int64(0)
+		for i, value := range src {
+			dst[i] = float64(value) / divisor
+			size |= value ^ value>>63
+		}
+		return size < 1<<53
+	}
+}

@@ -1,0 +1,237 @@
+package function
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// An Arg is what is known of an argument when its call is resolved.
+type Arg struct {
+	Type types.Type
+	// Known is set for a constant, which is then Value.
+	Known bool
+	Value types.Value
+	// Loose is set for a literal and for a VARCHAR parameter. A loose string
+	// becomes whatever type is wanted, and a loose integer any that holds it.
+	Loose bool
+}
+
+func (a Arg) looseText() bool { return a.Loose && a.Type == types.Varchar }
+
+func (a Arg) looseInteger() bool {
+	return a.Loose && a.Known && a.Type.IsInteger() && !a.Value.IsNull()
+}
+
+// Parameters that match a whole class of types. Their IDs belong to no SQL type.
+var (
+	anyType    = types.Type{ID: 255}
+	anyNumber  = types.Type{ID: 254}
+	anyInteger = types.Type{ID: 253}
+	classNames = map[types.Type]string{anyType: "any type", anyNumber: "a number", anyInteger: "an integer"}
+)
+
+// An overload is one list of parameters and the code for it.
+type overload struct {
+	params []types.Type
+	// repeats says that the last parameter occurs any number of times, or not at all.
+	repeats bool
+	// scalar is the result of resolving, but for its Name and Args.
+	scalar Scalar
+	// refine, if set, adapts the result to the arguments. It must replace any class in Args.
+	refine func(s *Scalar, args []Arg) error
+}
+
+// custom returns a strict overload whose result type and kernel are set by refine.
+func custom(refine func(s *Scalar, args []Arg) error, params ...types.Type) overload {
+	return overload{params: params, scalar: Scalar{Strict: true}, refine: refine}
+}
+
+// safe declares that no argument value gives an error.
+func (o overload) safe() overload {
+	o.scalar.CanFail = false
+	return o
+}
+
+func (o overload) variadic() overload {
+	o.repeats = true
+	return o
+}
+
+func (o overload) with(v Volatility) overload {
+	o.scalar.Volatility = v
+	return o
+}
+
+func (o overload) refined(refine func(s *Scalar, args []Arg) error) overload {
+	o.refine = refine
+	return o
+}
+
+func (o *overload) param(i int) types.Type { return o.params[min(i, len(o.params)-1)] }
+
+func (o overload) String() string {
+	names := make([]string, len(o.params))
+	for i, p := range o.params {
+		if names[i] = classNames[p]; names[i] == "" {
+			names[i] = p.String()
+		}
+	}
+	if o.repeats {
+		names = append(names, "...")
+	}
+	return "(" + strings.Join(names, ", ") + ")"
+}
+
+func (o *overload) resolve(args []Arg) (*Scalar, error) {
+	s := o.scalar
+	s.Args = make([]types.Type, len(args))
+	for i, arg := range args {
+		if s.Args[i] = o.param(i); s.Args[i] == anyType {
+			s.Args[i] = arg.Type
+		}
+	}
+	if o.refine == nil {
+		return &s, nil
+	}
+	return &s, o.refine(&s, args)
+}
+
+// become makes s run as the given overload does.
+func (s *Scalar) become(o overload) {
+	args := s.Args
+	*s = o.scalar
+	s.Args = args
+	for i := range args {
+		if _, isClass := classNames[o.param(i)]; !isClass {
+			args[i] = o.param(i)
+		}
+	}
+}
+
+const noMatch = 1 << 30
+
+func bestOverload(overloads []overload, args []Arg) *overload {
+	var best *overload
+	least := noMatch
+	for i := range overloads {
+		if cost := overloads[i].cost(args); cost < least {
+			best, least = &overloads[i], cost
+		}
+	}
+	return best
+}
+
+func (o *overload) cost(args []Arg) int {
+	if len(args) != len(o.params) && (!o.repeats || len(args) < len(o.params)-1) {
+		return noMatch
+	}
+	total := 0
+	for i, arg := range args {
+		if total += implicitCost(arg, o.param(i)); total >= noMatch {
+			return noMatch
+		}
+	}
+	return total
+}
+
+// implicitCost ranks the casts that a call makes without being asked.
+func implicitCost(arg Arg, to types.Type) int {
+	from := arg.Type
+	switch {
+	case from == to, to == anyNumber && from.IsNumeric(), to == anyInteger && from.IsInteger():
+		return 0
+	case from == types.Null:
+		return 1
+	case to == anyType:
+		return 5
+	case from.IsInteger() && to.IsInteger() && from.ID < to.ID:
+		return 1
+	case from == types.Date && to == types.Timestamp, from == types.JSON && to == types.Varchar,
+		from == types.Varchar && to == types.JSON:
+		return 2
+	case from.IsNumeric() && to == types.Double:
+		return 3
+	case from == types.HugeInt && to == types.BigInt: // so that a sum can be a count or a position
+		return 4
+	case arg.looseText():
+		return looseTextCost(arg, to)
+	}
+	return noMatch
+}
+
+// looseTextCost prefers a type that the text spells. One that it does not still
+// matches, so that the error is about the text.
+func looseTextCost(arg Arg, to types.Type) int {
+	const spelled, misspelled = 10, 100
+	if !arg.Known || arg.Value.IsNull() {
+		return spelled
+	}
+	switch to {
+	case anyNumber:
+		to = types.Double
+	case anyInteger:
+		to = types.BigInt
+	}
+	text := arg.Value.Text()
+	if _, ok := types.Parse(to, text); !ok || to.IsInteger() && strings.Contains(text, ".") {
+		return misspelled
+	}
+	return spelled
+}
+
+// CommonType returns the type that can stand for all of args, as the results of
+// a CASE must. Loose ones adapt to the others.
+func CommonType(args []Arg) (types.Type, error) { return commonType(args, types.Common) }
+
+// ComparisonType returns the type in which args are compared with each other.
+func ComparisonType(args []Arg) (types.Type, error) { return commonType(args, comparedAs) }
+
+// comparedAs never gives up decimals, since that would make different numbers equal.
+func comparedAs(a, b types.Type) (types.Type, bool) {
+	t, ok := types.Common(a, b)
+	switch {
+	case t.ID == types.DecimalID:
+		t.Scale = max(a.Scale, b.Scale)
+	case a == types.Boolean && b.IsNumeric():
+		return comparedAs(types.TinyInt, b)
+	case b == types.Boolean && a.IsNumeric():
+		return comparedAs(a, types.TinyInt)
+	}
+	return t, ok
+}
+
+func commonType(args []Arg, join func(a, b types.Type) (types.Type, bool)) (types.Type, error) {
+	common := types.Null
+	for _, integers := range []bool{false, true} { // loose integers last, once it is known what they meet
+		for _, arg := range args {
+			if arg.looseText() || arg.looseInteger() != integers {
+				continue
+			}
+			joined, ok := join(common, arg.typeBeside(common))
+			if !ok {
+				return common, fault.New(fault.TypeMismatch, "%s and %s do not mix; add a cast", common, arg.Type)
+			}
+			common = joined
+		}
+	}
+	if common == types.Null && slices.ContainsFunc(args, Arg.looseText) {
+		return types.Varchar, nil
+	}
+	return common, nil
+}
+
+// typeBeside narrows a loose integer to suit the type that it meets.
+func (a Arg) typeBeside(other types.Type) types.Type {
+	switch {
+	case !a.looseInteger():
+		return a.Type
+	case other.IsInteger() && other.Holds(a.Value.Int128()):
+		return other
+	case other.ID == types.DecimalID:
+		return types.Decimal(min(a.Value.Int128().Digits(), types.MaxPrecision), 0)
+	}
+	return a.Type
+}
