@@ -1,0 +1,229 @@
+package files
+
+import (
+	"crypto/rand"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/internal/format"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// maxHeldRows bounds the rows that all partitions together keep in memory.
+const maxHeldRows = 1 << 20
+
+// A folderWriter writes a file for each combination of keys, in Hive-style
+// folders below a hidden one, which a commit renames.
+type folderWriter struct {
+	path, staged string
+	fileName     string
+	replace      bool // the folder's old contents go
+	fields       []vexec.Field
+	keys, stored []int // columns
+	newEncoder   format.NewEncoder
+
+	partitions map[string]*partition
+	heldRows   int
+	folder     []byte
+	picked     *vector.Batch
+}
+
+type partition struct {
+	*output
+	rows []uint16 // of the current batch
+}
+
+func createFolder(
+	path string, f *fileFormat, fields []vexec.Field, keys []string, options *format.Options,
+) (Writer, error) {
+	w := &folderWriter{path: path, staged: stagingPath(path), fields: fields, partitions: map[string]*partition{}}
+	stored := w.chooseColumns(keys, options)
+	w.replace, _ = options.Bool("overwrite")
+	merge, _ := options.Bool("overwrite_or_ignore")
+	add, _ := options.Bool("append")
+	w.fileName = "data_0"
+	if add {
+		w.fileName = "data_" + strings.ToLower(rand.Text())
+	}
+	if add && (merge || w.replace) {
+		options.Fail("append", "cannot go with overwriting")
+	}
+	w.fileName += "." + f.extensions[0] + compressionSuffix(f, options)
+	var err error
+	if w.newEncoder, err = f.encoder(w.fileName, stored, options); err != nil {
+		return nil, err
+	}
+	if err := checkFolder(path, w.replace || merge || add); err != nil {
+		return nil, err
+	}
+	if err := os.Mkdir(w.staged, 0o777); err != nil {
+		return nil, format.FileError("write", path, err)
+	}
+	w.picked = vector.NewBatch(len(stored))
+	return w, nil
+}
+
+func compressionSuffix(f *fileFormat, options *format.Options) string {
+	if f == formatNamed("parquet") {
+		return "" // it is compressed inside
+	}
+	compression, _ := options.Text("compression")
+	return map[string]string{"gzip": ".gz", "zstd": ".zst"}[strings.ToLower(compression)]
+}
+
+// chooseColumns finds the keys, and returns the fields that go into the files.
+func (w *folderWriter) chooseColumns(keys []string, options *format.Options) (stored []vexec.Field) {
+	for _, key := range keys {
+		col := slices.IndexFunc(w.fields, func(f vexec.Field) bool { return strings.EqualFold(f.Name, key) })
+		if col < 0 || slices.Contains(w.keys, col) {
+			options.Fail("partition_by", "takes columns of the rows, each once, unlike \""+key+"\"")
+		}
+		w.keys = append(w.keys, col)
+	}
+	withKeys, _ := options.Bool("write_partition_columns")
+	for col, field := range w.fields {
+		if withKeys || !slices.Contains(w.keys, col) {
+			w.stored, stored = append(w.stored, col), append(stored, field)
+		}
+	}
+	if len(keys) == 0 || len(stored) == 0 {
+		options.Fail("partition_by", "takes some of the columns, or all with write_partition_columns")
+	}
+	return stored
+}
+
+func checkFolder(path string, mayHoldFiles bool) error {
+	entries, err := os.ReadDir(path)
+	if err != nil && !os.IsNotExist(err) {
+		return format.FileError("write", path, err)
+	}
+	if len(entries) > 0 && !mayHoldFiles {
+		return fault.New(fault.File, "the folder %q is not empty; say OVERWRITE, OVERWRITE_OR_IGNORE or APPEND", path)
+	}
+	return nil
+}
+
+func (w *folderWriter) Write(b *vector.Batch) error {
+	var touched []*partition
+	for row := range b.N {
+		p, err := w.partitionOf(b, row)
+		if err != nil {
+			return err
+		}
+		if p.rows = append(p.rows, uint16(row)); len(p.rows) == 1 {
+			touched = append(touched, p)
+		}
+	}
+	for _, p := range touched {
+		for i, col := range w.stored {
+			vector.Gather(w.picked.Cols[i], b.Cols[col], p.rows)
+		}
+		w.picked.N, p.rows = len(p.rows), p.rows[:0]
+		if err := p.encoder.Write(w.picked); err != nil {
+			return err
+		}
+	}
+	if w.heldRows += b.N; w.heldRows < maxHeldRows {
+		return nil
+	}
+	w.heldRows = 0
+	return w.each((*output).flush)
+}
+
+func (w *folderWriter) each(do func(*output) error) error {
+	for _, p := range w.partitions {
+		if err := do(p.output); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (w *folderWriter) partitionOf(b *vector.Batch, row int) (*partition, error) {
+	w.folder = w.folder[:0]
+	for _, col := range w.keys {
+		w.folder = append(appendPartition(w.folder, w.fields[col].Name, b.Cols[col].Value(row)), filepath.Separator)
+	}
+	if p, ok := w.partitions[string(w.folder)]; ok {
+		return p, nil
+	}
+	folder := string(w.folder)
+	path, staged := filepath.Join(w.path, folder, w.fileName), filepath.Join(w.staged, folder, w.fileName)
+	if err := os.MkdirAll(filepath.Dir(staged), 0o777); err != nil {
+		return nil, format.FileError("write", path, err)
+	}
+	out, err := newOutput(path, staged, 0o666, w.newEncoder)
+	if err != nil {
+		return nil, err
+	}
+	w.partitions[folder] = &partition{output: out}
+	return w.partitions[folder], nil
+}
+
+func (w *folderWriter) Commit() error {
+	if err := w.each((*output).finish); err != nil {
+		return err
+	}
+	defer w.Abort()
+	if _, err := os.Stat(w.path); os.IsNotExist(err) {
+		return rename(w.staged, w.path)
+	}
+	if w.replace {
+		return w.replaceFolder()
+	}
+	return w.each(func(o *output) error {
+		if err := os.MkdirAll(filepath.Dir(o.path), 0o777); err != nil {
+			return format.FileError("write", o.path, err)
+		}
+		return rename(o.staged, o.path)
+	})
+}
+
+// replaceFolder swaps the old partitions for the new. Whatever else the folder
+// holds stays, so a mistaken path cannot destroy unrelated files.
+func (w *folderWriter) replaceFolder() error {
+	old := stagingPath(w.path)
+	if err := os.Mkdir(old, 0o777); err != nil {
+		return format.FileError("write", w.path, err)
+	}
+	if err := movePartitions(w.path, old); err != nil {
+		return w.restore(old, err)
+	}
+	if err := movePartitions(w.staged, w.path); err != nil {
+		_ = movePartitions(w.path, w.staged) // restore reports what is left in the way
+		return w.restore(old, err)
+	}
+	if err := os.RemoveAll(old); err != nil {
+		return format.FileError("remove", old, err)
+	}
+	return nil
+}
+
+func (w *folderWriter) restore(old string, cause error) error {
+	if movePartitions(old, w.path) != nil {
+		return fault.New(fault.File, "%w; the old partitions are in %q", cause, old)
+	}
+	_ = os.Remove(old)
+	return cause
+}
+
+func movePartitions(from, to string) error {
+	entries, err := os.ReadDir(from)
+	if err != nil {
+		return format.FileError("list", from, err)
+	}
+	for _, entry := range entries {
+		if name := entry.Name(); entry.IsDir() && strings.Contains(name, "=") {
+			if err := rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+func (w *folderWriter) Abort() { _ = os.RemoveAll(w.staged) }

@@ -1,0 +1,88 @@
+package parquet
+
+import (
+	"errors"
+	"sort"
+
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A flatSource decodes a column that is not nested.
+type flatSource struct {
+	leaf      *leafReader
+	rows      int64
+	locations []location // nil if the file has no offset index
+	next      int64      // the first row of the next page in the stream
+}
+
+var errRowCount = errors.New("its pages do not hold the rows that the footer promises")
+
+func (s *flatSource) load(p *page, row, keep int64) error {
+	if s.locations != nil {
+		at := s.locations[findLocation(s.locations, row)]
+		if err := s.leaf.seek(s.locations[0].offset, at); err != nil {
+			return err
+		}
+		s.next = at.first
+	}
+	for {
+		if err := s.leaf.nextPage(); err != nil {
+			return err
+		}
+		p.first, p.end = s.next, s.next+int64(s.leaf.count)
+		s.next = p.end
+		if p.end > s.rows || s.locations != nil && p.end != s.locations[findLocation(s.locations, row)].end {
+			return errRowCount
+		}
+		if p.end > keep {
+			return s.decode(&p.values)
+		}
+	}
+}
+
+func findLocation(locations []location, row int64) int {
+	return sort.Search(len(locations), func(i int) bool { return locations[i].end > row })
+}
+
+func (s *flatSource) decode(out *vector.Vector) error {
+	leaf := s.leaf
+	if err := leaf.readLevels(); err != nil {
+		return err
+	}
+	if err := leaf.readValues(out, leaf.count); err != nil || leaf.present == leaf.count {
+		return err
+	}
+	if out.Form() == vector.Dictionary {
+		base := leaf.dictionaryWithNull()
+		spread(out.Codes(), leaf.definitions, leaf.present, uint32(base.Len()-1))
+		out.SetDictionary(base, out.Codes())
+		return nil
+	}
+	switch out.Type.Physical() {
+	case types.PhysicalString:
+		spread(vector.Values[string](out), leaf.definitions, leaf.present, "")
+	case types.PhysicalInt128:
+		spread(vector.Values[types.Int128](out), leaf.definitions, leaf.present, types.Int128{})
+	default:
+		spread(vector.Values[int64](out), leaf.definitions, leaf.present, 0)
+	}
+	valid := out.MutableValidity()
+	clear(valid)
+	for row, defined := range leaf.definitions {
+		valid[row>>6] |= uint64(defined) << (row & 63)
+	}
+	return nil
+}
+
+// spread moves the first present values to the rows that are defined, and puts null in the others.
+func spread[T types.Native | uint32](values []T, defined []uint32, present int, null T) {
+	for row := len(defined) - 1; row >= present; row-- {
+		if defined[row] == 0 {
+			values[row] = null
+		} else {
+			present--
+			values[row] = values[present]
+		}
+	}
+}

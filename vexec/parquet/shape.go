@@ -1,0 +1,93 @@
+package parquet
+
+import (
+	"github.com/apache/arrow-go/v18/parquet"
+	"github.com/apache/arrow-go/v18/parquet/schema"
+)
+
+type shapeKind uint8
+
+const (
+	scalarShape shapeKind = iota
+	structShape
+	listShape // its one child is the element
+	mapShape  // its children are the key and the value
+)
+
+// A shape is a part of a nested column, as JSON shows it.
+type shape struct {
+	kind          shapeKind
+	name          string
+	defined       uint32 // the definition level from which it is not NULL
+	entry         levels // that the entries of a list or a map have
+	children      []*shape
+	leaf, endLeaf int
+}
+
+type levels struct{ definition, repetition uint32 }
+
+func (l levels) inside(node schema.Node) levels {
+	switch node.RepetitionType() {
+	case parquet.Repetitions.Optional:
+		l.definition++
+	case parquet.Repetitions.Repeated:
+		l.definition++
+		l.repetition++
+	}
+	return l
+}
+
+func isRepeated(node schema.Node) bool { return node.RepetitionType() == parquet.Repetitions.Repeated }
+
+// newShape describes node, whose parent has the levels outer, and counts its leaves.
+func newShape(node schema.Node, outer levels, leaf *int) *shape {
+	if !isRepeated(node) {
+		return valueShape(node, outer.inside(node), leaf)
+	}
+	s := &shape{kind: listShape, name: node.Name(), defined: outer.definition, entry: outer.inside(node), leaf: *leaf}
+	s.children = []*shape{valueShape(node, s.entry, leaf)}
+	s.endLeaf = *leaf
+	return s
+}
+
+// valueShape describes one occurrence of node, which has the levels own.
+func valueShape(node schema.Node, own levels, leaf *int) *shape {
+	s := &shape{name: node.Name(), defined: own.definition, leaf: *leaf}
+	if group, ok := node.(*schema.GroupNode); !ok {
+		*leaf++
+	} else if !s.fillCollection(group, own, leaf) {
+		s.kind, s.children = structShape, childShapes(group, own, leaf)
+	}
+	s.endLeaf = *leaf
+	return s
+}
+
+func childShapes(group *schema.GroupNode, own levels, leaf *int) []*shape {
+	children := make([]*shape, group.NumFields())
+	for i := range children {
+		children[i] = newShape(group.Field(i), own, leaf)
+	}
+	return children
+}
+
+// fillCollection describes a LIST or a MAP, in any of the layouts that the format allows.
+func (s *shape) fillCollection(group *schema.GroupNode, own levels, leaf *int) bool {
+	converted := group.ConvertedType()
+	isMap := converted == schema.ConvertedTypes.Map || converted == schema.ConvertedTypes.MapKeyValue
+	if !isMap && converted != schema.ConvertedTypes.List || group.NumFields() != 1 || !isRepeated(group.Field(0)) {
+		return false
+	}
+	entries := group.Field(0)
+	s.kind, s.entry = listShape, own.inside(entries)
+	inner, isGroup := entries.(*schema.GroupNode)
+	switch {
+	case isMap && isGroup && inner.NumFields() == 2:
+		s.kind, s.children = mapShape, childShapes(inner, s.entry, leaf)
+	case isGroup && inner.NumFields() == 1 && !isRepeated(inner.Field(0)) &&
+		inner.Name() != "array" && inner.Name() != group.Name()+"_tuple":
+		s.children = childShapes(inner, s.entry, leaf)
+	default:
+		s.children = []*shape{valueShape(entries, s.entry, leaf)}
+	}
+	return true
+}
