@@ -42,3 +42,25 @@ type Sieve interface {
 	// column, if it knows them and there are at most limit.
 	Keys(limit int) (keys []types.Value, ok bool)
 }
+
+// An OptionalSieve is a sieve on which no answer depends. It is told what it
+// achieves, and may decline to test rows.
+type OptionalSieve interface {
+	Sieve
+	// Testing reports whether Select should see the next rows, which otherwise all pass.
+	Testing(rows int) bool
+	// Tested reports the outcome of a call to Select.
+	Tested(Trial)
+	// Skipped reports rows that went unread on the word of Judge or Keys.
+	Skipped(rows, blocks int64)
+	// Close ends the worker's stream.
+	Close()
+}
+
+// A Trial is the outcome of testing one block.
+type Trial struct {
+	Rows, Kept int
+	// TestCost and PassCost are the recent nanoseconds that it took to test a
+	// row, and to fetch and process one that passed. They are 0 until measured.
+	TestCost, PassCost float64
+}

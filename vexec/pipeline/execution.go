@@ -2,6 +2,7 @@ package pipeline
 
 import (
 	"context"
+	"sync/atomic"
 
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/function"
@@ -20,6 +21,8 @@ type Execution struct {
 	SpillDir string
 	// ForceSpill makes every operator that can spill do so, for tests.
 	ForceSpill bool
+
+	pipelines atomic.Int64
 }
 
 // Err returns an error once the statement is cancelled. A loop that may run for

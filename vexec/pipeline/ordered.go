@@ -14,7 +14,7 @@ func InOrder(sink Sink) Consumer {
 // RunInOrder runs input and passes its rows, in order, through one operator
 // that stage makes in front of out.
 func RunInOrder(x *Execution, input Node, out Consumer, stage func(next Operator) Sink) error {
-	next, err := out(&Worker{})
+	next, err := out(&Worker{position: x.nextPipeline()})
 	if err != nil {
 		return err
 	}

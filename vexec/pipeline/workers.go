@@ -15,8 +15,16 @@ type Worker struct {
 	// ID is below Execution.Threads, and unique within the pipeline.
 	ID int
 
-	crew *crew // nil for a worker that runs alone
+	crew     *crew // nil for a worker that runs alone
+	position int64
 }
+
+// Position returns the place of the worker's current unit. It rises with the
+// order of the input, across all the pipelines of an execution.
+func (w *Worker) Position() int64 { return w.position }
+
+// nextPipeline returns the position of the first unit of a new pipeline.
+func (x *Execution) nextPipeline() int64 { return x.pipelines.Add(1) << 32 }
 
 const noUnit = math.MaxInt
 
@@ -25,6 +33,7 @@ const noUnit = math.MaxInt
 type crew struct {
 	mu      sync.Mutex
 	changed sync.Cond
+	first   int64 // the position of unit 0
 	next    int
 	units   int
 	current []int // each worker's unit, or noUnit
@@ -46,7 +55,7 @@ func (x *Execution) Share(units int, start func(w *Worker) (Task, error)) error 
 	if units <= 0 {
 		return x.Err()
 	}
-	c := &crew{units: units, current: make([]int, min(x.Threads, units))}
+	c := &crew{first: x.nextPipeline(), units: units, current: make([]int, min(x.Threads, units))}
 	c.changed.L = &c.mu
 	for id := range c.current {
 		c.current[id] = noUnit
@@ -120,23 +129,23 @@ func (x *Execution) ProduceTable(t *vector.Table, out Consumer) error {
 
 func (c *crew) work(x *Execution, id int, start func(w *Worker) (Task, error)) (err error) {
 	defer fault.Recover(&err)
-	var task Task
-	for started := false; ; started = true {
+	w := &Worker{ID: id, crew: c}
+	task, err := start(w)
+	if err != nil {
+		return err
+	}
+	if task.Done != nil {
+		defer task.Done()
+	}
+	for {
 		if err := x.Err(); err != nil {
 			return err
-		}
-		if !started {
-			if task, err = start(&Worker{ID: id, crew: c}); err != nil {
-				return err
-			}
-			if task.Done != nil {
-				defer task.Done()
-			}
 		}
 		unit, ok := c.claim(id)
 		if !ok {
 			return nil
 		}
+		w.position = c.first + int64(unit)
 		if err := task.Do(unit); errors.Is(err, vexec.ErrEnd) {
 			return nil
 		} else if err != nil {

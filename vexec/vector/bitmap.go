@@ -74,3 +74,14 @@ func (b Bitmap) EachClear(n int, visit func(i int)) {
 		}
 	}
 }
+
+// ClearRows returns the clear bits among the first n as a selection in dst, which has room for n.
+func (b Bitmap) ClearRows(dst []uint16, n int) []uint16 {
+	dst = dst[:n]
+	count := 0
+	for row := range n {
+		dst[count] = uint16(row)
+		count += int(^b[row>>6] >> (row & 63) & 1)
+	}
+	return dst[:count]
+}

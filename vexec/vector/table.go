@@ -133,9 +133,7 @@ func (t *Table) Absorb(other *Table) error {
 		}
 	}
 	t.rows += other.rows
-	t.textPages = append(t.textPages, other.textPages...)
-	t.textBytes += other.textBytes
-	other.textPages = nil
+	t.takeText(other)
 	other.Close()
 	return nil
 }

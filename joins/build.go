@@ -1,0 +1,159 @@
+package joins
+
+import (
+	"slices"
+	"sync"
+	"sync/atomic"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/hashkey"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/spill"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// maxLevels ends the partitioning of rows that will not divide, as when they share one key.
+const maxLevels = 4
+
+// A buildReader takes in the build side: into memory, or once some worker finds
+// that crowded, into partitions on disk.
+type buildReader struct {
+	*pass
+	// stored is the build side's columns, and then the comparable form of each key that needs one.
+	stored    []types.Type
+	keys      []int // positions in stored
+	collector *pipeline.Collector
+
+	spilling   atomic.Bool
+	openOnce   sync.Once
+	openErr    error
+	partitions *spill.Partitions
+	writers    []*partitionWriter
+}
+
+// readBuild runs the build side, and returns it either indexed or partitioned.
+func (p *pass) readBuild() (t *table, partitions *spill.Partitions, err error) {
+	r := &buildReader{pass: p, stored: slices.Clone(p.Build.Types), writers: make([]*partitionWriter, p.x.Threads)}
+	for _, key := range p.Build.Keys {
+		if keyType := vector.ComparableType(p.Build.Types[key]); keyType != p.Build.Types[key] {
+			key, r.stored = len(r.stored), append(r.stored, keyType)
+		}
+		r.keys = append(r.keys, key)
+	}
+	r.collector = pipeline.NewCollector(p.x, r.stored)
+	defer r.collector.Close()
+	if err = p.build.Run(p.x, r.open); err == nil && !r.spilling.Load() {
+		if t, err = r.index(); t != nil {
+			return t, nil, nil
+		}
+	}
+	if err == nil {
+		err = p.x.Each(p.x.Threads, func(_ *pipeline.Worker, id int) error { return r.finishSpill(id) })
+	}
+	if err != nil && r.partitions != nil {
+		r.partitions.Close()
+		return nil, nil, err
+	}
+	return nil, r.partitions, err
+}
+
+func (r *buildReader) open(w *pipeline.Worker) (pipeline.Operator, error) {
+	var hasher hashkey.Hasher
+	cols := make([]*vector.Vector, len(r.stored))
+	return pipeline.Sink(func(b *vector.Batch) error {
+		if r.NullAware && !r.KeepBuild {
+			r.seen.note(b.Cols[r.Build.Keys[0]])
+		}
+		if r.spilling.Load() {
+			writer, err := r.spillWorker(w.ID)
+			if err != nil {
+				return err
+			}
+			return writer.write(b)
+		}
+		copy(cols, b.Cols)
+		for i, key := range hasher.Keys(b.Cols, r.Build.Keys) {
+			cols[r.keys[i]] = key
+		}
+		if err := r.collector.Add(w, cols, b.N); err != nil {
+			return err
+		}
+		if r.canSpill() && r.x.ShouldSpill(r.collector.Bytes(w.ID)) && (r.level == 0 || !r.x.ForceSpill) {
+			r.spilling.Store(true)
+		}
+		return nil
+	}), nil
+}
+
+func (r *buildReader) canSpill() bool { return len(r.keys) > 0 && r.level < maxLevels }
+
+// index returns the table, or nil and no error if there is no room for it and
+// the rows are to be partitioned after all.
+func (r *buildReader) index() (*table, error) {
+	rows, err := r.collector.Merge()
+	if err == nil {
+		var t *table
+		if t, err = newTable(r.pass, rows, r.keys); err == nil {
+			return t, nil
+		}
+		defer rows.Close()
+	}
+	if fault.CodeOf(err) != fault.OutOfMemory || !r.canSpill() {
+		return nil, err
+	}
+	writer, err := r.spillWorker(0)
+	if err != nil || rows == nil {
+		return nil, err
+	}
+	return nil, r.spillTable(writer, rows)
+}
+
+// spillWorker returns a worker's writer, having given it the rows that the worker held in memory.
+func (r *buildReader) spillWorker(id int) (*partitionWriter, error) {
+	r.openOnce.Do(func() { r.partitions, r.openErr = spill.NewPartitions(r.x, r.Build.Types, r.level) })
+	if r.openErr != nil {
+		return nil, r.openErr
+	}
+	if r.writers[id] == nil {
+		r.writers[id] = &partitionWriter{scatterer: r.partitions.NewScatterer(), keys: r.Build.Keys}
+	}
+	rows := r.collector.Take(id)
+	if rows == nil {
+		return r.writers[id], nil
+	}
+	defer rows.Close()
+	return r.writers[id], r.spillTable(r.writers[id], rows)
+}
+
+func (r *buildReader) spillTable(writer *partitionWriter, rows *vector.Table) error {
+	b := vector.NewBatch(len(r.Build.Types))
+	for first := 0; first < rows.Len(); first += vector.BatchRows {
+		rows.Read(b, first, min(vector.BatchRows, rows.Len()-first))
+		if err := writer.write(b); err != nil {
+			return err
+		}
+		if err := r.x.Err(); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (r *buildReader) finishSpill(id int) error {
+	writer, err := r.spillWorker(id)
+	if err != nil {
+		return err
+	}
+	return writer.scatterer.Finish()
+}
+
+// note takes in a batch of keys from the side that is not kept.
+func (s *seenKeys) note(key *vector.Vector) {
+	if !s.any.Load() {
+		s.any.Store(true)
+	}
+	if valid := key.Validity(); valid != nil && valid.Count(key.Len()) < key.Len() {
+		s.null.Store(true)
+	}
+}

@@ -1,0 +1,294 @@
+package joins
+
+import (
+	"math"
+
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// What a kept row has found so far.
+const (
+	unmatched uint8 = iota
+	matched
+	unknown // no match, but Test was NULL for some pair
+)
+
+// A prober is one worker's end of the probe pipeline.
+type prober struct {
+	*pass
+	table  *table
+	output output
+	finder finder
+	// answerer, if set, has already dropped the rows without a match.
+	answerer *runtimefilter.Filter
+
+	residual      vexec.Sieve
+	residualPairs pairView
+	test          *expr.Evaluator
+	testPairs     pairView
+
+	pairRows  []uint16
+	pairAt    []uint32
+	selection []uint16
+
+	outcomes   []uint8       // of each row of the current batch
+	buildMarks vector.Bitmap // the build rows that this worker matched
+
+	probed, found int64 // for late filters
+}
+
+func newProber(p *pass, t *table, next pipeline.Operator) *prober {
+	pr := &prober{pass: p, table: t, output: newOutput(p.Join, t, next)}
+	if c := p.Residual; c != nil {
+		pr.residual = expr.NewSieve(c.Expr, c.Layout, p.x.Env)
+		pr.residualPairs = newPairView(c, pr.residual.Columns())
+	}
+	if c := p.Test; c != nil {
+		pr.test = expr.NewEvaluator([]*expr.Expr{c.Expr}, c.Layout, p.x.Env)
+		pr.testPairs = newPairView(c, nil)
+	}
+	return pr
+}
+
+// Push joins one batch of probe rows.
+func (p *prober) Push(b *vector.Batch) error {
+	if p.answerer != nil && !p.answerer.Leaked() {
+		p.Stats.Answered.Add(int64(b.N))
+		return p.output.probeRows(b, vector.AllRows(b.N))
+	}
+	if p.NullAware && p.KeepBuild {
+		p.seen.note(b.Cols[p.Probe.Keys[0]])
+	}
+	rows, heads := p.table.index.find(&p.finder, p.finder.hasher.Keys(b.Cols, p.Probe.Keys), b.N)
+	if err := p.publishLate(b.N, len(rows)); err != nil {
+		return err
+	}
+	if p.AsOf != nil {
+		rows, heads = p.table.nearest.advance(b.Cols[p.AsOf.Probe], rows, heads)
+	}
+	oneEach := p.table.next == nil || p.AsOf != nil && p.Residual == nil
+	switch {
+	case p.keysDecide() && p.KeepBuild:
+		return p.markBuild(heads) // the rest of each chain is marked at the end
+	case p.keysDecide() && p.Kind == Semi:
+		return p.output.probeRows(b, rows)
+	case oneEach && (p.Kind == Outer || p.Kind == Single) && !p.KeepBuild:
+		rows, heads, err := p.applyResidual(b, rows, heads)
+		if err != nil {
+			return err
+		}
+		return p.output.padded(b, rows, heads)
+	}
+	if p.marksProbe() || p.AsOf != nil {
+		p.outcomes = vector.Sized(p.outcomes, b.N)
+		clear(p.outcomes)
+	}
+	var err error
+	if oneEach || p.keysDecide() {
+		err = p.offer(b, rows, heads, true)
+	} else {
+		err = p.walkChains(b, rows, heads)
+	}
+	if err != nil || !p.marksProbe() {
+		return err
+	}
+	return p.finishBatch(b)
+}
+
+// Flush implements pipeline.Operator.
+func (p *prober) Flush() error { return p.output.next.Flush() }
+
+// publishLate builds the filters that the gate refused, if the join proves selective.
+func (p *prober) publishLate(probed, found int) error {
+	p.probed, p.found = p.probed+int64(probed), p.found+int64(found)
+	for _, f := range p.filters() {
+		if f.ClaimLate(int64(p.table.rows.Len()), p.probed, p.found) {
+			if err := f.PublishLate(p.x.Memory, tableColumns(p.x, p.table.rows, f.Columns)); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// walkChains offers every pair. Where one match settles a row it goes in rounds,
+// taking a few links of each chain and then leaving out the rows that are settled.
+func (p *prober) walkChains(b *vector.Batch, rows []uint16, heads []uint32) error {
+	settles := p.AsOf != nil || !p.emitsPairs() && !p.KeepBuild
+	links := math.MaxInt
+	if settles {
+		links = 1
+	}
+	for len(rows) > 0 {
+		if err := p.walkRound(b, rows, heads, links); err != nil {
+			return err
+		}
+		open := 0
+		for i, row := range rows {
+			if heads[i] != noRow && p.outcomes[row] != matched {
+				rows[open], heads[open] = row, heads[i]
+				open++
+			}
+		}
+		rows, heads = rows[:open], heads[:open]
+		if settles && p.AsOf == nil {
+			links = min(2*links, vector.BatchRows)
+		}
+	}
+	return nil
+}
+
+// walkRound offers up to links pairs for each row, and moves its head past them.
+func (p *prober) walkRound(b *vector.Batch, rows []uint16, heads []uint32, links int) error {
+	p.pairRows, p.pairAt = vector.Sized(p.pairRows, vector.BatchRows), vector.Sized(p.pairAt, vector.BatchRows)
+	pairRows, pairAt, next := p.pairRows[:vector.BatchRows], p.pairAt[:vector.BatchRows], p.table.next
+	n := 0
+	for i, row := range rows {
+		at := heads[i]
+		for taken := 0; at != noRow && taken < links; taken++ {
+			pairRows[n], pairAt[n] = row, at
+			at = next[at]
+			if n++; n < vector.BatchRows {
+				continue
+			}
+			if err := p.offer(b, pairRows, pairAt, false); err != nil {
+				return err
+			}
+			if err := p.x.Err(); err != nil {
+				return err
+			}
+			n = 0
+		}
+		heads[i] = at
+	}
+	if err := p.x.Err(); err != nil {
+		return err
+	}
+	return p.offer(b, pairRows[:n], pairAt[:n], false)
+}
+
+// offer takes pairs whose keys are equal. distinct says that no probe row is in two.
+func (p *prober) offer(b *vector.Batch, rows []uint16, at []uint32, distinct bool) error {
+	rows, at, err := p.applyResidual(b, rows, at)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	if p.test != nil {
+		return p.applyTest(b, rows, at)
+	}
+	if p.marksProbe() || p.AsOf != nil {
+		for _, row := range rows {
+			if p.Kind == Single && p.outcomes[row] == matched {
+				return errSeveralRows()
+			}
+			p.outcomes[row] = matched
+		}
+	}
+	if p.marksBuild() {
+		if err := p.markBuild(at); err != nil {
+			return err
+		}
+	}
+	if !p.emitsPairs() {
+		return nil
+	}
+	return p.output.pairs(b, rows, at, distinct)
+}
+
+func errSeveralRows() error {
+	return fault.New(fault.Cardinality, "a subquery used as a value gave more than one row")
+}
+
+// applyResidual narrows the pairs, in place, to those that satisfy the residual.
+func (p *prober) applyResidual(b *vector.Batch, rows []uint16, at []uint32) ([]uint16, []uint32, error) {
+	if p.residual == nil || len(rows) == 0 {
+		return rows, at, nil
+	}
+	p.selection = vector.Sized(p.selection, len(rows))
+	passed, err := p.residual.Select(p.residualPairs.fill(b, rows, p.table, at), p.selection)
+	if err != nil || len(passed) == len(rows) {
+		return rows, at, err
+	}
+	for i, pair := range passed {
+		rows[i], at[i] = rows[pair], at[pair]
+	}
+	return rows[:len(passed)], at[:len(passed)], nil
+}
+
+func (p *prober) applyTest(b *vector.Batch, rows []uint16, at []uint32) error {
+	results, err := p.test.Eval(p.testPairs.fill(b, rows, p.table, at))
+	if err != nil {
+		return err
+	}
+	values, valid := vector.Values[int64](results[0]), results[0].Validity()
+	for i, row := range rows {
+		switch {
+		case p.outcomes[row] == matched:
+		case valid != nil && !valid.Get(i):
+			p.outcomes[row] = unknown
+		case values[i] != 0:
+			p.outcomes[row] = matched
+		}
+	}
+	return nil
+}
+
+func (p *prober) markBuild(at []uint32) error {
+	for _, row := range at {
+		if p.Kind == Single && p.buildMarks.Get(int(row)) {
+			return errSeveralRows()
+		}
+		p.buildMarks.Set(int(row))
+	}
+	return nil
+}
+
+// finishBatch emits what depends on the outcome of each kept probe row.
+func (p *prober) finishBatch(b *vector.Batch) error {
+	if p.Kind == Mark {
+		if p.NullAware {
+			p.seen.applyTo(p.outcomes, b.Cols[p.Probe.Keys[0]])
+		}
+		p.output.setMarks(p.outcomes)
+		return p.output.probeRows(b, vector.AllRows(b.N))
+	}
+	p.selection = selectOutcomes(p.selection, p.outcomes, p.Kind == Semi)
+	return p.output.probeRows(b, p.selection)
+}
+
+// selectOutcomes returns the rows that are matched, or else those that are not.
+func selectOutcomes(dst []uint16, outcomes []uint8, wantMatched bool) []uint16 {
+	dst = vector.Sized(dst, len(outcomes))
+	flip := matched
+	if wantMatched {
+		flip = 0
+	}
+	n := 0
+	for row, outcome := range outcomes {
+		dst[n] = uint16(row)
+		n += int(outcome ^ flip)
+	}
+	return dst[:n]
+}
+
+// applyTo makes unknown the unmatched rows for which IN is NULL: all of them if
+// the other side had a NULL, and if it had any row those whose own key is NULL.
+func (s *seenKeys) applyTo(outcomes []uint8, key *vector.Vector) {
+	if !s.any.Load() {
+		return
+	}
+	sawNull, valid := s.null.Load(), key.Validity()
+	if !sawNull && valid == nil {
+		return
+	}
+	for row, outcome := range outcomes {
+		if outcome == unmatched && (sawNull || !valid.Get(row)) {
+			outcomes[row] = unknown
+		}
+	}
+}

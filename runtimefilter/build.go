@@ -1,0 +1,231 @@
+package runtimefilter
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/hashkey"
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+const (
+	handful = 32 // the most distinct keys in an in_list that nobody forced
+	// maxListedRows is the most build rows that are sorted into a list.
+	maxListedRows = 4096
+	// A bitmap serves if it fits the second-level cache, or else is no larger
+	// than a few Bloom filters of the same keys would be.
+	smallBitmapBits, bitmapBitsPerKey = 1 << 23, 64
+	maxForcedBitmapBits               = 1 << 27
+)
+
+// A builder makes one summary, in two passes over the keys: the first finds
+// their bounds, from which it chooses a kind, and the second fills that in.
+type builder struct {
+	filter  *Filter
+	account *memory.Account
+	keys    Keys
+	// sparse marks one of many partitions, whose bitmaps together must stay small.
+	sparse bool
+
+	hasher    hashkey.Hasher
+	positions []int
+	selection []uint16
+	picked    vector.Vector
+	hashes    []uint64
+
+	keyType types.Type // of the first key
+	rows    int        // that can match
+	ranges  []keyRange
+}
+
+func (b *builder) build() (*summary, error) {
+	if err := b.measure(); err != nil {
+		return nil, err
+	}
+	if b.rows == 0 {
+		return &summary{kind: Empty, exact: true}, nil
+	}
+	s := &summary{kind: Bounds, ranges: b.ranges}
+	f := b.filter
+	if f.Compare != expr.Eq {
+		s.ranges[0] = s.ranges[0].reaching(f.Compare)
+		return s, nil
+	}
+	force, single := f.settings.Force, len(b.ranges) == 1
+	if force == Bounds || single && b.ranges[0].noValues {
+		return s, nil
+	}
+	// A filter is optional, so one that finds no memory settles for its bounds.
+	if span, ok := b.bitmapSpan(); ok {
+		if words, err := memory.MakeZeroed[uint64](b.account, int((span+63)/64)); err == nil {
+			s.kind, s.exact = Bitmap, true
+			s.bitmap = &bitmap{base: b.ranges[0].min.Int64(), span: span, words: words}
+		}
+	} else if f.settings.forced() || f.bloomPays(b.rows) {
+		if words, err := memory.MakeZeroed[uint64](b.account, bloomWords(b.rows)); err == nil {
+			s.kind, s.bloom = Bloom, words
+		}
+	}
+	if s.kind == Bounds {
+		s.gated = true
+		return s, nil
+	}
+	if single && b.rows <= maxListedRows && (s.bloom != nil || b.rows <= 4*handful || force == InList) {
+		s.list = newKeyList(b.keyType.Physical())
+	}
+	if err := b.fill(s); err != nil {
+		s.free(b.account)
+		return nil, err
+	}
+	if s.list != nil && (force == InList || force != s.kind && s.list.size() <= handful) {
+		s.kind, s.exact = InList, true
+	}
+	return s, nil
+}
+
+// bloomWords is generous to small filters, which stay in the cache regardless.
+func bloomWords(keys int) int {
+	const cachedWords = 4096
+	words := kernel.BloomWords(keys)
+	return max(words, min(4*words, cachedWords))
+}
+
+func (b *builder) bitmapSpan() (span uint64, ok bool) {
+	force := b.filter.settings.Force
+	if len(b.ranges) != 1 || b.keyType.Physical() != types.PhysicalInt64 || force == Bloom {
+		return 0, false
+	}
+	limit := max(smallBitmapBits, bitmapBitsPerKey*uint64(b.rows))
+	if b.sparse {
+		limit = bitmapBitsPerKey * uint64(b.rows)
+	} else if force == Bitmap {
+		limit = max(limit, maxForcedBitmapBits)
+	}
+	distance := uint64(b.ranges[0].max.Int64() - b.ranges[0].min.Int64())
+	return distance + 1, distance < limit
+}
+
+// each visits the comparable keys, with the rows that can match: those without
+// a NULL in a key where NULL matches nothing.
+func (b *builder) each(visit func(keys []*vector.Vector, n int, rows []uint16)) error {
+	return b.keys(func(cols []*vector.Vector, n int) {
+		keys := b.hasher.Keys(cols, b.positions)
+		rows := vector.AllRows(n)
+		for i, key := range keys {
+			if !b.filter.NullSafe[i] {
+				rows = b.withoutNulls(key, rows)
+			}
+		}
+		if len(rows) > 0 {
+			visit(keys, n, rows)
+		}
+	})
+}
+
+func (b *builder) withoutNulls(key *vector.Vector, rows []uint16) []uint16 {
+	if key.Validity() == nil {
+		return rows
+	}
+	b.selection = append(b.selection[:0], rows...)
+	return vector.KeepValid(b.selection, key.Validity())
+}
+
+func (b *builder) measure() error {
+	b.ranges = make([]keyRange, len(b.filter.NullSafe))
+	for i := range b.ranges {
+		b.ranges[i].noValues = true
+		b.positions = append(b.positions, i)
+	}
+	return b.each(func(keys []*vector.Vector, _ int, rows []uint16) {
+		b.keyType = keys[0].Type
+		b.rows += len(rows)
+		for i, key := range keys {
+			b.widen(&b.ranges[i], key, rows)
+		}
+	})
+}
+
+// widen extends r over the given rows of key.
+func (b *builder) widen(r *keyRange, key *vector.Vector, rows []uint16) {
+	if valid := key.Validity(); valid != nil {
+		present := vector.KeepValid(append([]uint16(nil), rows...), valid)
+		r.nullPasses = r.nullPasses || len(present) < len(rows)
+		rows = present
+	}
+	if len(rows) == 0 {
+		return
+	}
+	var low, high types.Value
+	switch key.Type.Physical() {
+	case types.PhysicalString:
+		least, greatest := extremes(vector.Values[string](key), rows, strings.Compare)
+		low, high = types.NewString(key.Type, least), types.NewString(key.Type, greatest)
+	case types.PhysicalInt128:
+		least, greatest := extremes(vector.Values[types.Int128](key), rows, types.Int128.Compare)
+		low, high = types.NewInt128(key.Type, least), types.NewInt128(key.Type, greatest)
+	default:
+		least, greatest := kernel.MinMaxInt64(b.integers(key, rows))
+		low, high = types.NewInt64(key.Type, least), types.NewInt64(key.Type, greatest)
+	}
+	if r.noValues || types.Compare(low, r.min) < 0 {
+		r.min = low.Clone()
+	}
+	if r.noValues || types.Compare(high, r.max) > 0 {
+		r.max = high.Clone()
+	}
+	r.noValues = false
+}
+
+func extremes[T types.Native](values []T, rows []uint16, compare func(a, b T) int) (least, greatest T) {
+	least, greatest = values[rows[0]], values[rows[0]]
+	for _, row := range rows[1:] {
+		if value := values[row]; compare(value, least) < 0 {
+			least = value
+		} else if compare(value, greatest) > 0 {
+			greatest = value
+		}
+	}
+	return least, greatest
+}
+
+func (b *builder) integers(key *vector.Vector, rows []uint16) []int64 {
+	if len(rows) < key.Len() {
+		vector.Gather(&b.picked, key, rows)
+		key = &b.picked
+	}
+	return vector.Values[int64](key)
+}
+
+func (b *builder) fill(s *summary) error {
+	err := b.each(func(keys []*vector.Vector, n int, rows []uint16) {
+		if s.bloom != nil {
+			b.hashes = vector.Sized(b.hashes, len(rows))
+			kernel.Gather(b.hashes, b.hasher.Hash(keys, n), rows)
+			s.bloom.Insert(b.hashes)
+		}
+		if s.bitmap == nil && s.list == nil {
+			return
+		}
+		rows = b.withoutNulls(keys[0], rows)
+		if s.bitmap != nil {
+			words, base := s.bitmap.words, s.bitmap.base
+			for _, key := range b.integers(keys[0], rows) {
+				offset := uint64(key - base)
+				words[offset/64] |= 1 << (offset % 64)
+			}
+		}
+		if s.list != nil {
+			s.list.add(keys[0], rows)
+		}
+	})
+	if s.bitmap != nil {
+		s.bitmap.count = vector.Bitmap(s.bitmap.words).Count(int(s.bitmap.span))
+	}
+	if s.list != nil {
+		s.list.seal()
+	}
+	return err
+}

@@ -1,0 +1,127 @@
+package runtimefilter
+
+import (
+	"sync"
+	"time"
+
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// A Set holds the filters of one execution. Only one goroutine at a time adds to it.
+type Set struct {
+	settings Settings
+	targets  []*Target
+}
+
+// NewSet returns an empty set.
+func NewSet(settings Settings) *Set { return &Set{settings: settings} }
+
+// Enabled reports whether filters are to be built at all. A nil set builds none.
+func (s *Set) Enabled() bool { return s != nil && s.settings.Enabled }
+
+// NewFilter returns a pending filter.
+func (s *Set) NewFilter(spec Spec) *Filter { return &Filter{Spec: spec, settings: s.settings} }
+
+// A Place describes where a filter is tested.
+type Place struct {
+	// Name and Columns say, for people, which table or file and what in it.
+	Name, Columns string
+	// Keys match the filter's keys in number and type.
+	Keys []*expr.Expr
+	// Whole means that every row which the join probes passes this way.
+	Whole bool
+	// ExpectedRows estimates the rows that reach the filter.
+	ExpectedRows float64
+	// Unread, if set, claims the rows of a scan that never ran: all of them the
+	// first time that it is called, so that each is credited once.
+	Unread func() int64
+}
+
+// A Target is one place where a filter is tested, and what it did there.
+type Target struct {
+	Place
+	filter *Filter
+
+	mu      sync.Mutex
+	figures figures
+}
+
+// NewTarget adds a place to f. An ineligible filter's is only there to be reported.
+func (s *Set) NewTarget(f *Filter, place Place) *Target {
+	t := &Target{Place: place, filter: f}
+	s.targets = append(s.targets, t)
+	if f.Refusal != Ineligible {
+		f.targets = append(f.targets, t)
+	}
+	return t
+}
+
+type figures struct {
+	pruned, tested, blocks        int64
+	nanoseconds                   float64
+	trippedStreams, payingStreams int
+}
+
+func (t *Target) add(more figures) {
+	t.mu.Lock()
+	defer t.mu.Unlock()
+	f := &t.figures
+	f.pruned += more.pruned
+	f.tested += more.tested
+	f.blocks += more.blocks
+	f.nanoseconds += more.nanoseconds
+	f.trippedStreams += more.trippedStreams
+	f.payingStreams += more.payingStreams
+}
+
+// A Metric is what one filter did at one target.
+type Metric struct {
+	Target, Columns string
+	// Kind is empty if the filter was never published.
+	Kind Kind
+	// Engaged means that it was published, and still testing rows at the end.
+	Engaged bool
+	// Reason says why not. It is empty too if the join never ran.
+	Reason Reason
+	// Late means that the gate refused it, and the join then proved selective.
+	Late bool
+	// RowsPruned includes the rows of skipped blocks.
+	RowsPruned, RowsTested, BlocksSkipped int64
+	// Elapsed is the time spent testing rows, scaled up from a sample of blocks.
+	Elapsed time.Duration
+}
+
+// Metric returns the target's figures, which are complete once the execution has ended.
+func (t *Target) Metric() Metric {
+	t.mu.Lock()
+	f := t.figures
+	t.mu.Unlock()
+	m := Metric{
+		Target: t.Name, Columns: t.Columns, Reason: t.filter.Refusal,
+		RowsPruned: f.pruned, RowsTested: f.tested, BlocksSkipped: f.blocks, Elapsed: time.Duration(f.nanoseconds),
+	}
+	last := t.filter.last.Load()
+	if last == nil {
+		return m
+	}
+	m.Kind, m.Late, m.Reason = last.kind, last.late, ""
+	if m.Engaged = f.trippedStreams == 0 || f.payingStreams > 0; !m.Engaged {
+		m.Reason = Guard
+		if last.gated {
+			m.Reason = Gate
+		}
+	}
+	return m
+}
+
+// Metrics returns a row for each filter and target, refused ones too.
+func (s *Set) Metrics() []Metric {
+	if s == nil {
+		return nil
+	}
+	metrics := make([]Metric, len(s.targets))
+	for i, t := range s.targets {
+		metrics[i] = t.Metric()
+	}
+	return metrics
+}

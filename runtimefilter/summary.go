@@ -1,0 +1,137 @@
+package runtimefilter
+
+import (
+	"math/bits"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A summary describes the build keys. All of its values are in comparable form
+// (see vector.Comparable), so that there is one NaN and one zero.
+type summary struct {
+	kind Kind
+	// exact means that a row passes only if it has a match.
+	exact bool
+	gated bool
+
+	ranges []keyRange // for each key
+	// At most one of bitmap and bloom is set; a row is tested against it first.
+	bitmap *bitmap
+	bloom  kernel.Bloom
+	// list holds the distinct values of a single key, if they are few. It skips
+	// blocks for any kind, and makes an in_list exact.
+	list keyList
+}
+
+func (s *summary) free(account *memory.Account) {
+	if s.bitmap != nil {
+		memory.Free(account, s.bitmap.words)
+	}
+	memory.Free(account, s.bloom)
+}
+
+// mayMatch reports whether values of one key within b could pass.
+func (s *summary) mayMatch(key int, b *vexec.Bounds) bool {
+	if s.kind == Empty {
+		return false
+	}
+	r := &s.ranges[key]
+	if r.nullPasses && !b.NoNulls {
+		return true
+	}
+	if b.AllNull || r.noValues {
+		return false
+	}
+	low, high := comparableValue(b.Min), comparableValue(b.Max)
+	if !r.max.IsNull() && !low.IsNull() && types.Compare(low, r.max) > 0 ||
+		!r.min.IsNull() && !high.IsNull() && types.Compare(high, r.min) < 0 {
+		return false
+	}
+	switch {
+	case low.IsNull() || high.IsNull():
+		return true
+	case s.list != nil:
+		return s.list.overlaps(low, high)
+	case s.bitmap != nil:
+		return s.bitmap.overlaps(low.Int64(), high.Int64())
+	}
+	return true
+}
+
+// A keyRange bounds the values of one key that can pass.
+type keyRange struct {
+	min, max   types.Value // included; NULL leaves that end open
+	noValues   bool        // nothing but NULL can pass
+	nullPasses bool
+}
+
+// reaching returns the probe values that bear op to some value in r. Strict
+// inequalities keep their end, which passes a little more and is never wrong.
+func (r keyRange) reaching(op expr.Op) keyRange {
+	switch op {
+	case expr.Lt, expr.Le:
+		r.min = types.Value{}
+	case expr.Gt, expr.Ge:
+		r.max = types.Value{}
+	}
+	return r
+}
+
+// comparableValue does for one value what vector.Comparable does for a vector.
+func comparableValue(v types.Value) types.Value {
+	switch {
+	case v.IsNull():
+		return v
+	case v.Type.ID == types.DoubleID:
+		return types.NewInt64(types.BigInt, types.FloatKey(v.Float64()))
+	case v.Type.ID == types.IntervalID:
+		return types.NewInt64(types.BigInt, v.Int128().Hi)
+	}
+	return v
+}
+
+// A bitmap has a bit for each integer from base on. Offsets are unsigned, so
+// that no difference of two keys overflows.
+type bitmap struct {
+	base  int64
+	span  uint64
+	words []uint64
+	count int
+}
+
+// overlaps reports whether a key may lie from low to high, which meet the span.
+func (b *bitmap) overlaps(low, high int64) bool {
+	const maxWords = 256 // a longer search would cost more than testing the rows
+	first := uint64(max(low, b.base) - b.base)
+	last := min(uint64(high-b.base), b.span-1)
+	if (last-first)/64 > maxWords {
+		return true
+	}
+	for w := first / 64; w <= last/64; w++ {
+		word := b.words[w]
+		if w == first/64 {
+			word &= ^uint64(0) << (first % 64)
+		}
+		if w == last/64 {
+			word &= ^uint64(0) >> (63 - last%64)
+		}
+		if word != 0 {
+			return true
+		}
+	}
+	return false
+}
+
+func (b *bitmap) values(t types.Type) []types.Value {
+	values := make([]types.Value, 0, b.count)
+	for w, word := range b.words {
+		for ; word != 0; word &= word - 1 {
+			values = append(values, types.NewInt64(t, b.base+int64(w*64+bits.TrailingZeros64(word))))
+		}
+	}
+	return values
+}

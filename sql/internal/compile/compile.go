@@ -1,0 +1,118 @@
+package compile
+
+import (
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/kv"
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/operator"
+	"github.com/riffledb/riffle/vexec/pipeline"
+)
+
+// Tables is the stored data that an execution reads. A *kv.Snapshot is one.
+type Tables interface {
+	Rows(t *catalog.Table) int64
+	Scan(t *catalog.Table) vexec.Source
+	Seek(t *catalog.Table, index *catalog.Index, r kv.Range) vexec.Source
+}
+
+// Options is what one execution adds to a plan.
+type Options struct {
+	Tables Tables
+	Env    *function.Env
+	// Filters gets the runtime filters. If it is nil or not enabled there are none.
+	Filters *runtimefilter.Set
+	// Analyze measures each operator, for [Program.Explain].
+	Analyze bool
+}
+
+// A Program is a plan made ready to run once.
+type Program struct {
+	query *plan.Query
+	root  pipeline.Node
+	notes map[plan.Node]*notes
+}
+
+// Query compiles q. It does not change q, which other executions may share.
+func Query(q *plan.Query, options Options) (*Program, error) {
+	c := &compiler{Options: options, query: q}
+	if options.Analyze {
+		c.notes = make(map[plan.Node]*notes)
+	}
+	root, err := c.exactly(q.Root, refs(q.Columns))
+	if err != nil {
+		return nil, err
+	}
+	return &Program{query: q, root: root, notes: c.notes}, nil
+}
+
+// Run pushes the query's Columns to out.
+func (p *Program) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
+	defer fault.Recover(&err)
+	return p.root.Run(x, out)
+}
+
+type compiler struct {
+	Options
+	query   *plan.Query
+	filters map[*plan.RuntimeFilter]*filterState
+	ctes    map[*plan.CTE]*cteState
+	origins map[expr.ColumnID]origin
+	notes   map[plan.Node]*notes
+}
+
+// A stream is a compiled node and the columns of its batches.
+type stream struct {
+	node   pipeline.Node
+	layout []expr.ColumnID
+}
+
+// compile returns a stream with at least the columns in need that n offers.
+func (c *compiler) compile(n plan.Node, need columns) (stream, error) {
+	s, err := c.dispatch(n, need)
+	if err == nil && c.Analyze {
+		measured := &operator.Measured{Input: s.node}
+		c.notesOf(n).measured, s.node = measured, measured
+	}
+	return s, err
+}
+
+func (c *compiler) dispatch(n plan.Node, need columns) (stream, error) {
+	switch n := n.(type) {
+	case *plan.Scan:
+		return c.scan(n, need)
+	case *plan.Filter:
+		return c.filter(n, need)
+	case *plan.Values:
+		return values(n, need), nil
+	case *plan.Series:
+		return c.series(n)
+	case *plan.Project:
+		return c.project(n, need)
+	case *plan.Join:
+		return c.join(n, need)
+	case *plan.Transfer:
+		return c.transfer(n, need)
+	case *plan.Aggregate:
+		return c.aggregate(n, need)
+	case *plan.Window:
+		return c.window(n, need)
+	case *plan.Sort:
+		return c.sort(n, need)
+	case *plan.Limit:
+		return c.limit(n, need)
+	case *plan.Union:
+		return c.union(n, need)
+	case *plan.With:
+		return c.with(n, need)
+	case *plan.CTEScan:
+		return c.cteScan(n, need)
+	case *plan.Recursive:
+		return c.recursive(n)
+	}
+	return stream{}, fault.New(fault.Internal, "internal error: cannot compile a %T", n)
+}

@@ -1,0 +1,69 @@
+package compile
+
+import (
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/operator"
+)
+
+// A cteState gathers the columns that a CTE's readers want, so that only those are kept.
+type cteState struct {
+	shared operator.Shared
+	kept   arrangement
+}
+
+func (c *compiler) declare(cte *plan.CTE) *cteState {
+	if c.ctes == nil {
+		c.ctes = make(map[*plan.CTE]*cteState)
+	}
+	state := new(cteState)
+	c.ctes[cte] = state
+	return state
+}
+
+func (c *compiler) with(n *plan.With, need columns) (stream, error) {
+	state := c.declare(n.CTE)
+	input, err := c.compile(n.Input, need)
+	if err != nil {
+		return stream{}, err
+	}
+	state.shared.Types = state.kept.types()
+	state.shared.Definition, err = c.exactly(n.Definition, state.kept.exprs)
+	return stream{&operator.With{Shared: &state.shared, Input: input.node}, input.layout}, err
+}
+
+func (c *compiler) cteScan(n *plan.CTEScan, need columns) (stream, error) {
+	state := c.ctes[n.CTE]
+	if state == nil {
+		return stream{}, fault.New(fault.Internal, "internal error: CTE %q is read outside its scope", n.CTE.Name)
+	}
+	read := c.sifted(need, nil, n.Targets)
+	node := &operator.ReadShared{Shared: &state.shared}
+	for i, column := range n.Columns {
+		if read[column.ID] {
+			node.Columns = append(node.Columns, state.kept.add(expr.NewColumn(n.Sources[i], column.Type)))
+			c.noteOrigin(column.ID, origin{source: n.CTE.Name, column: c.query.Labels[column.ID]})
+		}
+	}
+	return c.sift(n, stream{node, ids(read.of(n.Columns))}, need, nil, n.Targets), nil
+}
+
+func (c *compiler) recursive(n *plan.Recursive) (_ stream, err error) {
+	state := c.declare(n.CTE)
+	state.kept.addAll(refs(n.CTE.Columns))
+	state.shared.Types = state.kept.types()
+	sources := func(ids []expr.ColumnID) []*expr.Expr {
+		exprs := make([]*expr.Expr, len(ids))
+		for i, id := range ids {
+			exprs[i] = expr.NewColumn(id, n.CTE.Columns[i].Type)
+		}
+		return exprs
+	}
+	node := &operator.Recursive{Last: &state.shared, Distinct: n.Distinct}
+	if node.Seed, err = c.exactly(n.Seed, sources(n.SeedSources)); err != nil {
+		return stream{}, err
+	}
+	node.Step, err = c.exactly(n.Step, sources(n.StepSources))
+	return stream{node, ids(n.CTE.Columns)}, err
+}

@@ -1,0 +1,7 @@
+// Package compile turns an optimized plan into pipeline nodes for one execution.
+//
+// This is where column IDs become positions, and where each operator is given
+// only the columns that something above it reads. Start reading at compile.go.
+//
+// It is part of Riffle's engine and is not offered as an API.
+package compile

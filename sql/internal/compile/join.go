@@ -1,0 +1,129 @@
+package compile
+
+import (
+	"github.com/riffledb/riffle/joins"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+var joinKinds = map[plan.JoinKind]joins.Kind{
+	plan.InnerJoin: joins.Inner, plan.LeftJoin: joins.Outer, plan.FullJoin: joins.Full,
+	plan.SemiJoin: joins.Semi, plan.AntiJoin: joins.Anti, plan.MarkJoin: joins.Mark, plan.SingleJoin: joins.Single,
+}
+
+// A joinSide gathers what a join wants of one input.
+type joinSide struct {
+	arrangement
+	input   plan.Node
+	offered []plan.Column
+	offers  columns
+	keys    []*expr.Expr
+	output  []plan.Column
+}
+
+func newJoinSide(input plan.Node) *joinSide {
+	s := &joinSide{input: input, offered: input.Output()}
+	s.offers = make(columns, len(s.offered))
+	for _, column := range s.offered {
+		s.offers[column.ID] = true
+	}
+	return s
+}
+
+// computes reports whether e reads nothing but this side's columns.
+func (s *joinSide) computes(e *expr.Expr) bool {
+	for _, id := range expr.Columns(e) {
+		if !s.offers[id] {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *compiler) join(n *plan.Join, need columns) (_ stream, err error) {
+	left, right := newJoinSide(n.Left), newJoinSide(n.Right)
+	j := &joins.Join{Kind: joinKinds[n.Kind], KeepBuild: n.BuildLeft, FilterSet: c.Filters}
+	keys, test := n.Keys, n.Test
+	if key, ok := hashedTest(n, left, right); ok {
+		keys, test, j.NullAware = []plan.JoinKey{key}, nil, true
+	}
+	if n.Lateral || n.BuildLeft && (test != nil || n.AsOf != nil) {
+		return stream{}, fault.New(fault.Internal, "internal error: the optimizer left a join that cannot run")
+	}
+	for _, key := range keys {
+		left.keys, right.keys = append(left.keys, key.Left), append(right.keys, key.Right)
+		j.NullSafe = append(j.NullSafe, key.NullSafe)
+	}
+	left.output = need.of(left.offered)
+	if n.Kind != plan.SemiJoin && n.Kind != plan.AntiJoin && n.Kind != plan.MarkJoin {
+		right.output = need.of(right.offered)
+	}
+	build, probe := right, left
+	if n.BuildLeft {
+		build, probe = left, right
+	}
+	j.Residual, j.Test = condition(conjunction(n.On), probe, build), condition(test, probe, build)
+	if n.AsOf != nil {
+		j.AsOf = &joins.Nearest{Compare: n.AsOf.Op, Probe: probe.add(n.AsOf.Args[0]), Build: build.add(n.AsOf.Args[1])}
+	}
+	if j.Probe, err = c.joinSide(probe); err != nil {
+		return stream{}, err
+	}
+	j.Filters = c.joinFilters(n, &build.arrangement, probe.keys)
+	if j.Build, err = c.joinSide(build); err != nil {
+		return stream{}, err
+	}
+	j.KeyNames = func() string { return c.describe(probe.keys).Columns }
+	if c.Analyze {
+		c.notesOf(n).join = &j.Stats
+	}
+	layout := append(ids(probe.output), ids(build.output)...)
+	if n.Kind == plan.MarkJoin {
+		layout = append(layout, n.Mark.ID)
+	}
+	return stream{j, layout}, nil
+}
+
+func (c *compiler) joinSide(s *joinSide) (side joins.Side, err error) {
+	side.Keys, side.Output = s.addAll(s.keys), s.addAll(refs(s.output))
+	side.Types = s.types()
+	side.Node, err = c.exactly(s.input, s.exprs)
+	return side, err
+}
+
+// hashedTest returns the test of a mark join as a key, if it is a plain IN.
+func hashedTest(n *plan.Join, left, right *joinSide) (plan.JoinKey, bool) {
+	if n.Test == nil || n.Test.Op != expr.Eq || len(n.Keys)+len(n.On) > 0 {
+		return plan.JoinKey{}, false
+	}
+	for i, arg := range n.Test.Args {
+		if other := n.Test.Args[1-i]; left.computes(arg) && right.computes(other) {
+			return plan.JoinKey{Left: arg, Right: other}, true
+		}
+	}
+	return plan.JoinKey{}, false
+}
+
+func conjunction(terms []*expr.Expr) *expr.Expr {
+	switch len(terms) {
+	case 0:
+		return nil
+	case 1:
+		return terms[0]
+	}
+	return expr.NewTest(expr.And, terms...)
+}
+
+// condition asks each side for the columns of e, which may be nil.
+func condition(e *expr.Expr, probe, build *joinSide) *joins.Condition {
+	if e == nil {
+		return nil
+	}
+	read := columns(nil).plus(e)
+	fromProbe, fromBuild := read.of(probe.offered), read.of(build.offered)
+	return &joins.Condition{
+		Expr: e, Layout: append(ids(fromProbe), ids(fromBuild)...),
+		Probe: probe.addAll(refs(fromProbe)), Build: build.addAll(refs(fromBuild)),
+	}
+}

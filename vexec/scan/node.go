@@ -1,0 +1,120 @@
+package scan
+
+import (
+	"errors"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A Shape says what a scan tests and what it hands on.
+type Shape struct {
+	// Width is the number of columns that may be read.
+	Width int
+	// Output lists the columns to hand on.
+	Output []int
+	// NewSieves returns one worker's sieves, in the order that they were written.
+	NewSieves func() []vexec.Sieve
+}
+
+// Node reads a source.
+type Node struct {
+	Source vexec.Source
+	Fields []int
+	Shape
+}
+
+// Run implements pipeline.Node.
+func (n *Node) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
+	hints := &hints{newSieves: n.NewSieves}
+	defer hints.close()
+	cursor, err := n.Source.Open(vexec.Request{Context: x.Context, Memory: x.Memory, Fields: n.Fields, Hints: hints})
+	if err != nil {
+		return err
+	}
+	defer func() {
+		if closeErr := cursor.Close(); err == nil {
+			err = closeErr
+		}
+	}()
+	return x.Share(cursor.Units(), func(w *pipeline.Worker) (pipeline.Task, error) {
+		next, err := out(w)
+		if err != nil {
+			return pipeline.Task{}, err
+		}
+		s, reader := newScanner(&n.Shape, next), cursor.NewReader()
+		visit := func(m vexec.Morsel) error {
+			if err := x.Err(); err != nil {
+				return err
+			}
+			return s.scan(m)
+		}
+		return pipeline.Task{
+			Do: func(unit int) error {
+				err := reader.Read(unit, visit)
+				if err != nil && !errors.Is(err, vexec.ErrEnd) {
+					return err
+				}
+				if flushErr := next.Flush(); flushErr != nil {
+					return flushErr
+				}
+				return err
+			},
+			Done: func() {
+				reader.Close()
+				s.close()
+			},
+		}, nil
+	})
+}
+
+// Filter puts the batches of another node through the scan loop.
+type Filter struct {
+	Input pipeline.Node
+	Shape
+}
+
+// Run implements pipeline.Node.
+func (f *Filter) Run(x *pipeline.Execution, out pipeline.Consumer) error {
+	scanners := make([]*scanner, x.Threads)
+	defer func() {
+		for _, s := range scanners {
+			if s != nil {
+				s.close()
+			}
+		}
+	}()
+	return f.Input.Run(x, func(w *pipeline.Worker) (pipeline.Operator, error) {
+		next, err := out(w)
+		if err != nil {
+			return nil, err
+		}
+		if scanners[w.ID] == nil {
+			scanners[w.ID] = newScanner(&f.Shape, next)
+		}
+		s, m := scanners[w.ID], new(batchMorsel)
+		s.next = next
+		return pipeline.Step(next, func(b *vector.Batch) error {
+			m.batch = b
+			return s.scan(m)
+		}), nil
+	})
+}
+
+// A batchMorsel is a batch seen as a morsel of one block, with no bounds.
+type batchMorsel struct{ batch *vector.Batch }
+
+func (m *batchMorsel) Rows() int                    { return m.batch.N }
+func (m *batchMorsel) Bounds(_, _ int) vexec.Bounds { return vexec.Bounds{} }
+func (m *batchMorsel) Hidden() vector.Bitmap        { return nil }
+
+func (m *batchMorsel) ReadBlock(col, _ int, out *vector.Vector) error {
+	out.View(m.batch.Cols[col], 0, m.batch.N)
+	return nil
+}
+
+func (m *batchMorsel) ReadRows(col int, rows []uint16, out *vector.Vector) error {
+	vector.Gather(out, m.batch.Cols[col], rows)
+	return nil
+}

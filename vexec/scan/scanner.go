@@ -1,0 +1,267 @@
+package scan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+const (
+	blockRows = vector.BatchRows
+	// A block with fewer survivors waits for those of later blocks, so that the
+	// operators downstream get batches worth their overhead.
+	minBatchRows = blockRows / 8
+	// The first blocks are all timed, and after them one in every timedEvery.
+	timedAtFirst, timedEvery = 8, 8
+	reorderEvery             = 32
+	noBlock                  = -1
+)
+
+// A scanner is one worker's state for the scan loop.
+type scanner struct {
+	shape   *Shape
+	next    pipeline.Operator
+	written []*stage
+	order   []*stage
+
+	morsel  vexec.Morsel
+	columns []column
+	out     vector.Batch
+
+	// Selections within the block: the current one, and room for a sieve's answer.
+	selection, answer []uint16
+	rows              []uint16 // a selection as rows of the morsel
+	waiting           []uint16 // survivors of earlier blocks, as rows of the morsel
+
+	blocks, emits int
+	passCost      rate
+}
+
+type column struct {
+	whole, picked vector.Vector
+	block         int // that whole holds
+}
+
+func newScanner(shape *Shape, next pipeline.Operator) *scanner {
+	s := &scanner{shape: shape, next: next, written: newStages(shape.NewSieves), columns: make([]column, shape.Width)}
+	s.order = slices.Clone(s.written)
+	s.out.Cols = make([]*vector.Vector, len(shape.Output))
+	return s
+}
+
+func (s *scanner) close() { closeStages(s.written) }
+
+// scan pushes the rows of m that pass every sieve.
+func (s *scanner) scan(m vexec.Morsel) error {
+	s.morsel, s.waiting = m, s.waiting[:0]
+	rows := m.Rows()
+	for _, st := range s.written {
+		verdict := st.judge(m, vexec.WholeMorsel)
+		if verdict == vexec.NonePass {
+			s.skip(st, 0, rows)
+			return nil
+		}
+		st.passesMorsel = verdict == vexec.AllPass
+	}
+	for i := range s.columns {
+		s.columns[i].block = noBlock
+	}
+	for first := 0; first < rows; first += blockRows {
+		if err := s.scanBlock(first/blockRows, min(blockRows, rows-first)); err != nil {
+			return err
+		}
+	}
+	return s.emitWaiting()
+}
+
+// skip credits st with n rows from first on, less those that were hidden anyway.
+func (s *scanner) skip(st *stage, first, n int) {
+	if st.optional == nil {
+		return
+	}
+	visible := n
+	if hidden := s.morsel.Hidden(); hidden != nil {
+		visible -= hidden[first/64:].Count(n)
+	}
+	st.skipped(int64(visible), int64((n+blockRows-1)/blockRows))
+}
+
+func (s *scanner) scanBlock(block, n int) error {
+	for _, st := range s.written {
+		if st.passesBlock = st.passesMorsel; st.passesBlock || n == s.morsel.Rows() {
+			continue
+		}
+		verdict := st.judge(s.morsel, block)
+		if verdict == vexec.NonePass {
+			s.skip(st, block*blockRows, n)
+			return nil
+		}
+		st.passesBlock = verdict == vexec.AllPass
+	}
+	selection, err := s.narrow(block, n)
+	if err != nil || len(selection) == 0 {
+		return err
+	}
+	isLast := block*blockRows+n == s.morsel.Rows()
+	if len(selection) >= minBatchRows || len(selection) == n || isLast && len(s.waiting) == 0 {
+		if err := s.emitWaiting(); err != nil {
+			return err
+		}
+		return s.emit(len(selection), func(col int) (*vector.Vector, error) { return s.fetch(col, block, n, selection) })
+	}
+	s.waiting = appendShifted(s.waiting, selection, block)
+	if len(s.waiting) > blockRows-minBatchRows {
+		return s.emitWaiting()
+	}
+	return nil
+}
+
+// narrow returns the rows of a block that pass, reading only the sieves' columns.
+func (s *scanner) narrow(block, n int) ([]uint16, error) {
+	selection := s.visibleRows(block, n)
+	s.rows = s.rows[:0]
+	if len(s.order) == 0 {
+		return selection, nil
+	}
+	s.blocks++
+	if len(s.order) > 1 && (s.blocks%reorderEvery == 0 || s.blocks == timedAtFirst/2) {
+		s.order = reorder(s.order, s.written)
+	}
+	timed := s.blocks <= timedAtFirst || s.blocks%timedEvery == 0
+	for _, st := range s.order {
+		tested := len(selection)
+		if tested == 0 {
+			break
+		}
+		if st.passesBlock || st.optional != nil && !st.optional.Testing(tested) {
+			continue
+		}
+		var start time.Duration
+		measure := timed || st.cost == 0
+		if measure {
+			start = clock()
+		}
+		var err error
+		if selection, err = s.test(st, block, n, selection); err != nil {
+			return nil, err
+		}
+		if measure {
+			st.cost.observe(clock()-start, tested)
+		}
+		st.tested, st.kept = st.tested+float64(tested), st.kept+float64(len(selection))
+		if st.optional != nil {
+			st.optional.Tested(vexec.Trial{
+				Rows: tested, Kept: len(selection), TestCost: float64(st.cost), PassCost: float64(s.passCost),
+			})
+		}
+	}
+	return selection, nil
+}
+
+func (s *scanner) visibleRows(block, n int) []uint16 {
+	hidden := s.morsel.Hidden()
+	if hidden == nil {
+		return vector.AllRows(n)
+	}
+	hidden = hidden[block*blockRows/64:]
+	if hidden.Count(n) == 0 {
+		return vector.AllRows(n)
+	}
+	s.selection = vector.Sized(s.selection, n)
+	return hidden.ClearRows(s.selection, n)
+}
+
+// test returns the rows of selection that pass st.
+func (s *scanner) test(st *stage, block, n int, selection []uint16) (_ []uint16, err error) {
+	for i, col := range st.columns {
+		if st.input.Cols[i], err = s.fetch(col, block, n, selection); err != nil {
+			return nil, err
+		}
+	}
+	st.input.N = len(selection)
+	s.answer = vector.Sized(s.answer, len(selection))
+	passed, err := st.sieve.Select(&st.input, s.answer)
+	if err != nil || len(passed) == len(selection) {
+		return selection, err
+	}
+	// selection may lie in s.selection, but writes never overtake reads.
+	narrowed := vector.Sized(s.selection, n)[:len(passed)]
+	if len(selection) == n {
+		copy(narrowed, passed)
+	} else {
+		for i, at := range passed {
+			narrowed[i] = selection[at]
+		}
+	}
+	s.selection = narrowed
+	return narrowed, nil
+}
+
+// fetch returns the selected rows of one column of a block of n rows.
+func (s *scanner) fetch(col, block, n int, selection []uint16) (*vector.Vector, error) {
+	c := &s.columns[col]
+	switch {
+	case len(selection) == n && c.block == block:
+		return &c.whole, nil
+	case len(selection) == n:
+		c.block = block
+		return &c.whole, s.morsel.ReadBlock(col, block, &c.whole)
+	case c.block == block:
+		vector.Gather(&c.picked, &c.whole, selection)
+		return &c.picked, nil
+	}
+	if block > 0 {
+		// A block's selections only shrink, so one of the same length is the same.
+		if len(s.rows) != len(selection) {
+			s.rows = appendShifted(s.rows[:0], selection, block)
+		}
+		selection = s.rows
+	}
+	return &c.picked, s.morsel.ReadRows(col, selection, &c.picked)
+}
+
+func (s *scanner) emitWaiting() error {
+	rows := s.waiting
+	if len(rows) == 0 {
+		return nil
+	}
+	s.waiting = s.waiting[:0]
+	return s.emit(len(rows), func(col int) (*vector.Vector, error) {
+		picked := &s.columns[col].picked
+		return picked, s.morsel.ReadRows(col, rows, picked)
+	})
+}
+
+func (s *scanner) emit(n int, fetch func(col int) (*vector.Vector, error)) (err error) {
+	s.emits++
+	timed := len(s.order) > 0 && (s.emits <= timedAtFirst || s.emits%timedEvery == 0)
+	var start time.Duration
+	if timed {
+		start = clock()
+	}
+	for i, col := range s.shape.Output {
+		if s.out.Cols[i], err = fetch(col); err != nil {
+			return err
+		}
+	}
+	s.out.N = n
+	err = s.next.Push(&s.out)
+	if timed {
+		s.passCost.observe(clock()-start, n)
+	}
+	return err
+}
+
+// appendShifted appends the rows of a block to dst, as rows of the morsel.
+func appendShifted(dst, selection []uint16, block int) []uint16 {
+	start, first := len(dst), uint16(block*blockRows)
+	dst = slices.Grow(dst, len(selection))[:start+len(selection)]
+	shifted := dst[start:]
+	for i, row := range selection {
+		shifted[i] = row + first
+	}
+	return dst
+}

@@ -1,0 +1,110 @@
+package scan
+
+import (
+	"slices"
+	"time"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A stage is a sieve, with what one worker has learned of its worth.
+type stage struct {
+	sieve    vexec.Sieve
+	optional vexec.OptionalSieve // nil for a WHERE term
+	columns  []int
+	canFail  bool
+
+	bounds []vexec.Bounds
+	input  vector.Batch
+
+	passesMorsel, passesBlock bool // bounds show that there is no need to test
+
+	tested, kept float64 // decayed, so that they follow the data
+	cost         rate
+}
+
+func newStages(newSieves func() []vexec.Sieve) []*stage {
+	if newSieves == nil {
+		return nil
+	}
+	sieves := newSieves()
+	stages := make([]*stage, len(sieves))
+	for i, sieve := range sieves {
+		columns := sieve.Columns()
+		optional, _ := sieve.(vexec.OptionalSieve)
+		stages[i] = &stage{
+			sieve: sieve, optional: optional, columns: columns, canFail: sieve.CanFail(),
+			bounds: make([]vexec.Bounds, len(columns)),
+			input:  vector.Batch{Cols: make([]*vector.Vector, len(columns))},
+		}
+	}
+	return stages
+}
+
+func closeStages(stages []*stage) {
+	for _, st := range stages {
+		if st.optional != nil {
+			st.optional.Close()
+		}
+	}
+}
+
+func (st *stage) judge(m vexec.Morsel, block int) vexec.Verdict {
+	for i, col := range st.columns {
+		st.bounds[i] = m.Bounds(col, block)
+	}
+	return st.sieve.Judge(st.bounds)
+}
+
+func (st *stage) skipped(rows, blocks int64) {
+	if st.optional != nil {
+		st.optional.Skipped(rows, blocks)
+	}
+}
+
+// costPerDrop is the time that the stage spends for each row that it drops. One
+// that has seen no row yet comes out cheapest, and so gets its chance.
+func (st *stage) costPerDrop() float64 {
+	const leastDropped = 1e-3
+	if st.tested == 0 {
+		return 0
+	}
+	return float64(st.cost) / max(1-st.kept/st.tested, leastDropped)
+}
+
+// reorder fills order with the written stages, cheapest per dropped row first.
+// One that can fail stays behind all that were written before it.
+func reorder(order, written []*stage) []*stage {
+	order = order[:0]
+	for _, st := range written {
+		at := len(order)
+		for !st.canFail && at > 0 && order[at-1].costPerDrop() > st.costPerDrop() {
+			at--
+		}
+		order = slices.Insert(order, at, st)
+	}
+	for _, st := range written {
+		st.tested, st.kept = st.tested/2, st.kept/2
+	}
+	return order
+}
+
+// A rate is a smoothed cost, in nanoseconds for each row.
+type rate float64
+
+// observe takes in one measurement. It can raise the rate only by degrees,
+// since a worker that lost its CPU for a moment measures nonsense.
+func (r *rate) observe(elapsed time.Duration, rows int) {
+	sample := rate(elapsed) / rate(rows)
+	if *r == 0 || sample < *r/4 {
+		*r = sample
+		return
+	}
+	*r += (min(sample, 3**r) - *r) / 4
+}
+
+var epoch = time.Now()
+
+// clock reads the monotonic clock alone, which is half the cost of time.Now.
+func clock() time.Duration { return time.Since(epoch) }
