@@ -3,6 +3,7 @@ package optimize
 import (
 	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/types"
 )
 
@@ -12,12 +13,108 @@ type Options struct {
 	Statistics func(*catalog.Table) *catalog.Statistics
 	// Params guide estimates only, so the plan is right for any other values.
 	Params []types.Value
-	// Filters says whether runtime filters will be built. It also sways the join
-	// order, so a cached plan should be made anew when it changes.
+	// Filters says whether to place runtime filters. A cached plan should be
+	// made anew when it changes.
 	Filters bool
 }
 
-// Optimize rewrites q in place. q.Columns keeps its order and types.
+// A pass rewrites the plan. It is skipped if the plan has none of the features that it needs.
+type pass struct {
+	name  string
+	needs feature
+	run   func(*optimizer)
+}
+
+var passes = []pass{
+	{"inline CTEs", hasCTE, (*optimizer).inlineCTEs},
+	{"simplify expressions", always, (*optimizer).simplifyExpressions},
+	{"remove renamings", always, (*optimizer).removeRenamings},
+	{"prune columns", always, (*optimizer).pruneColumns},
+	{"simplify subquery joins", hasJoin, (*optimizer).simplifySubqueryJoins},
+	{"simplify outer joins", hasJoin, (*optimizer).simplifyOuterJoins},
+	{"push predicates", always, (*optimizer).pushPredicates},
+	{"prune columns again", hasJoin | hasCTE, (*optimizer).pruneColumns},
+	{"remove renamings again", hasJoin | hasCTE, (*optimizer).removeRenamings},
+	{"push limits", hasLimit, (*optimizer).pushLimits},
+	{"order joins", hasJoin, (*optimizer).orderJoins},
+	{"choose seeks", always, (*optimizer).chooseSeeks},
+	{"estimate rows", always, (*optimizer).estimateRows},
+	{"place runtime filters", hasJoin, (*optimizer).placeFilters},
+	{"place thresholds", hasLimit | hasAggregate, (*optimizer).placeThresholds},
+}
+
+// Optimize rewrites q in place. q.Columns keeps its order and types, but not its IDs.
 func Optimize(q *plan.Query, options Options) error {
+	features := featuresOf(q.Root)
+	o := &optimizer{Options: options, query: q}
+	for _, p := range passes {
+		if features&p.needs != 0 {
+			p.run(o)
+		}
+	}
 	return nil
+}
+
+// An optimizer holds what the passes share while they work on one query.
+type optimizer struct {
+	Options
+	query *plan.Query
+
+	// weakened holds the ORs from which a weaker term was derived and pushed
+	// down, which has already taken most of the rows that they reject.
+	weakened map[*expr.Expr]bool
+	// profiles holds the estimates made so far, and definitions those of each CTE.
+	profiles    map[plan.Node]*profile
+	definitions map[*plan.CTE]*profile
+	lastFilter  int
+}
+
+// A feature is a set of kinds of node. Knowing them lets a simple statement skip most passes.
+type feature uint8
+
+const (
+	always feature = 1 << iota
+	hasJoin
+	hasLateral
+	hasCTE
+	hasLimit
+	hasAggregate
+)
+
+func featuresOf(root plan.Node) feature {
+	features := always
+	plan.Walk(root, func(n plan.Node) bool {
+		switch n := n.(type) {
+		case *plan.Join:
+			features |= hasJoin
+			if n.Lateral {
+				features |= hasLateral
+			}
+		case *plan.With:
+			features |= hasCTE
+		case *plan.Limit:
+			features |= hasLimit
+		case *plan.Aggregate:
+			features |= hasAggregate
+		}
+		return true
+	})
+	return features
+}
+
+// anyNode reports whether some node of the tree passes test.
+func anyNode(root plan.Node, test func(plan.Node) bool) bool {
+	found := false
+	plan.Walk(root, func(n plan.Node) bool {
+		found = found || test(n)
+		return !found
+	})
+	return found
+}
+
+// anyExpr reports whether some whole expression of n itself passes test.
+func anyExpr(n plan.Node, test func(*expr.Expr) bool) bool {
+	found := false
+	plan.VisitExprs(n, func(e *expr.Expr) { found = found || test(e) })
+	return found
 }

@@ -1,4 +1,106 @@
 package plan
 
-// Explain draws q as a tree, one step to a line.
-func Explain(q *Query, annotate func(Node) []string) string { return "" }
+import (
+	"fmt"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// Explain draws q as a tree, with a step's details under it and then its inputs.
+// A join lists its probe side first. annotate, which may be nil, adds lines to a step.
+func Explain(q *Query, annotate func(Node) []string) string {
+	e := explainer{query: q, annotate: annotate}
+	e.draw(q.Root, "", "")
+	return e.text.String()
+}
+
+type explainer struct {
+	query    *Query
+	annotate func(Node) []string
+	text     strings.Builder
+}
+
+// maxIndent keeps the text of a very deep plan linear in its size.
+const maxIndent = 1024
+
+func (e *explainer) draw(n Node, first, rest string) {
+	title, details := e.describe(n)
+	fmt.Fprintf(&e.text, "%s%s  (~%s)\n", first, title, rowCount(n.Info().Rows))
+	if e.annotate != nil {
+		details = append(details, e.annotate(n)...)
+	}
+	inputs, roles := drawnInputs(n)
+	margin := rest + "│  "
+	if len(inputs) == 0 {
+		margin = rest + "   "
+	}
+	for _, detail := range details {
+		e.text.WriteString(margin + detail + "\n")
+	}
+	for i, input := range inputs {
+		branch, below := "├─ ", "│  "
+		if i == len(inputs)-1 {
+			branch, below = "└─ ", "   "
+		}
+		if len(rest) > maxIndent {
+			below = ""
+		}
+		if roles != nil {
+			branch += roles[i] + ": "
+		}
+		e.draw(input, rest+branch, rest+below)
+	}
+}
+
+func drawnInputs(n Node) (inputs []Node, roles []string) {
+	switch n := n.(type) {
+	case *Join:
+		return []Node{n.Probe(), n.Build()}, []string{"probe", "build"}
+	case *With:
+		roles = []string{"definition", "query"}
+	case *Recursive:
+		roles = []string{"seed", "step"}
+	case *Transfer:
+		roles = []string{"source", "input"}
+	}
+	for _, input := range n.Inputs() {
+		inputs = append(inputs, *input)
+	}
+	return inputs, roles
+}
+
+func rowCount(rows float64) string {
+	switch {
+	case rows > 0 && rows < 1.5:
+		return "1 row"
+	case rows >= 1e12:
+		return fmt.Sprintf("%.1e rows", rows)
+	}
+	return fmt.Sprintf("%.0f rows", rows)
+}
+
+// Label returns the name under which plans show a column.
+func (q *Query) Label(id expr.ColumnID) string {
+	if int(id) < len(q.Labels) && q.Labels[id] != "" {
+		return q.Labels[id]
+	}
+	return fmt.Sprintf("#%d", id)
+}
+
+// Format returns exprs as plans show them, with commas between.
+func (q *Query) Format(exprs ...*expr.Expr) string {
+	return list(exprs, func(e *expr.Expr) string { return e.Format(q.Label) })
+}
+
+func list[T any](items []T, format func(T) string) string {
+	const most = 24
+	var parts []string
+	for _, item := range items[:min(len(items), most)] {
+		parts = append(parts, format(item))
+	}
+	if len(items) > most {
+		parts = append(parts, fmt.Sprintf("and %d more", len(items)-most))
+	}
+	return strings.Join(parts, ", ")
+}

@@ -1,0 +1,68 @@
+package optimize
+
+import (
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// Costs are rough nanoseconds of one core for one row. Only their ratios matter.
+const (
+	fetchCost   = 0.7 // to read or copy one integer column
+	compareCost = 0.4
+	buildCost   = 6
+	keepCost    = 2 // to keep one more column in a hash table
+	pairCost    = 2 // to try one pair in a nested loop
+	sortCost    = 40
+	seekCost    = 1500 // to find a row by an index and fetch it
+	stringWidth = 3    // a string column, in integer columns
+)
+
+// widthOf measures a row in integer columns.
+func widthOf(columns []plan.Column) (width float64) {
+	for _, c := range columns {
+		width += typeWidth(c.Type)
+	}
+	return width
+}
+
+func typeWidth(t types.Type) float64 {
+	if t.Physical() == types.PhysicalString {
+		return stringWidth
+	}
+	return 1
+}
+
+func exprCost(exprs ...*expr.Expr) (cost float64) {
+	for _, e := range exprs {
+		switch {
+		case len(e.Args) == 0:
+		case e.Op == expr.Call && typeWidth(e.Args[0].Type) > 1:
+			cost += 10 + exprCost(e.Args...)
+		default:
+			cost += compareCost*typeWidth(e.Args[0].Type) + exprCost(e.Args...)
+		}
+	}
+	return cost
+}
+
+// lookupCost rises as a hash table outgrows the caches.
+func lookupCost(entries float64) float64 {
+	const halfCached = 200_000
+	return 1.5 + 8*entries/(entries+halfCached)
+}
+
+func groupCost(groups float64, keys, calls int) float64 {
+	return lookupCost(groups)*float64(min(keys, 2)) + float64(keys+calls)
+}
+
+// A load is the rows on one side of a join, and the width of what is carried with them.
+type load struct{ rows, width float64 }
+
+func joinCost(build, probe load, rows float64, hashed bool) float64 {
+	cost := build.rows*(buildCost+keepCost*build.width) + rows*(1+fetchCost*(build.width+probe.width))
+	if hashed {
+		return cost + (probe.rows+build.rows)*lookupCost(build.rows)
+	}
+	return cost + probe.rows*build.rows*pairCost
+}

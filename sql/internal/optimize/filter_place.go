@@ -1,0 +1,244 @@
+package optimize
+
+import (
+	"fmt"
+	"slices"
+
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// placeFilters gives each join its runtime filters, or the reason why it has none.
+func (o *optimizer) placeFilters() {
+	if o.Filters {
+		p := placer{optimizer: o, kept: map[plan.Node]float64{}}
+		p.place(o.query.Root, true)
+	}
+}
+
+// A placer works from the top down, which is the order in which filters are
+// built. So it knows what earlier filters leave of a build side.
+type placer struct {
+	*optimizer
+	// kept is the share of a node's rows that pass the filters placed so far, if not all do.
+	kept map[plan.Node]float64
+}
+
+func (p *placer) place(n plan.Node, mayTransfer bool) {
+	switch n := n.(type) {
+	case *plan.Transfer:
+		p.place(n.Source, false)
+		p.place(n.Input, mayTransfer)
+		return
+	case *plan.Join:
+		p.filterProbe(n)
+		if mayTransfer {
+			p.transfer(n)
+		}
+	}
+	for _, input := range n.Inputs() {
+		p.place(*input, mayTransfer)
+	}
+}
+
+func (p *placer) share(n plan.Node) float64 {
+	if share, ok := p.kept[n]; ok {
+		return share
+	}
+	return 1
+}
+
+// filtered describes the rows of n that pass the filters placed so far.
+func (p *placer) filtered(n plan.Node) *profile {
+	all := p.profileOf(n)
+	return shrunk(all, all.rows*p.share(n))
+}
+
+// whyIneligible says why a probe row without a match may not be dropped, or is empty if it may.
+func whyIneligible(j *plan.Join) string {
+	switch {
+	case j.Kind == plan.FullJoin:
+		return "a full join keeps the rows of both sides"
+	case j.Test != nil:
+		return "the mark depends on NULLs, and on rows without a match"
+	case j.Kind != plan.InnerJoin && j.Kind != plan.SemiJoin && !j.BuildLeft:
+		return "the join keeps probe rows without a match"
+	}
+	return ""
+}
+
+// slots returns the places of the build side and of the probe side.
+func slots(j *plan.Join) (build, probe *plan.Node) {
+	if j.BuildLeft {
+		return &j.Left, &j.Right
+	}
+	return &j.Right, &j.Left
+}
+
+// keySides returns the keys of j as expressions on its build side and on its probe side.
+func keySides(j *plan.Join) (build, probe []*expr.Expr, nullSafe []bool) {
+	for _, key := range j.Keys {
+		if j.BuildLeft {
+			key.Left, key.Right = key.Right, key.Left
+		}
+		build, probe, nullSafe = append(build, key.Right), append(probe, key.Left), append(nullSafe, key.NullSafe)
+	}
+	return build, probe, nullSafe
+}
+
+func (o *optimizer) newFilter(keys []*expr.Expr, nullSafe []bool, compare expr.Op) *plan.RuntimeFilter {
+	o.lastFilter++
+	return &plan.RuntimeFilter{ID: o.lastFilter, Keys: keys, NullSafe: nullSafe, Compare: compare}
+}
+
+func (p *placer) filterProbe(j *plan.Join) {
+	buildKeys, probeKeys, nullSafe := keySides(j)
+	why := whyIneligible(j)
+	if why == "" {
+		_, probe := slots(j)
+		start := descent{keys: probeKeys, nullSafe: nullSafe, whole: true, fragile: canFailOnRows(j)}
+		for _, group := range groupByKeys(reach(nil, probe, start)) {
+			p.addKeyFilters(j, group)
+		}
+		p.addBounds(j)
+		why = "its keys reach no scan"
+		if len(j.Keys) == 0 {
+			why = "no condition compares a scanned column with the build side"
+		}
+	}
+	if len(j.Filters) == 0 {
+		f := p.newFilter(buildKeys, nullSafe, expr.Eq)
+		f.Refusal, f.Detail = plan.Ineligible, why
+		j.Filters = append(j.Filters, f)
+	}
+}
+
+// groupByKeys gathers the landings that the same keys reached, which can share a filter.
+func groupByKeys(landings []landing) (groups [][]landing) {
+	for _, l := range landings {
+		i := slices.IndexFunc(groups, func(group []landing) bool {
+			return slices.EqualFunc(group[0].keys, l.keys, func(a, b *expr.Expr) bool { return (a == nil) == (b == nil) })
+		})
+		if i < 0 {
+			i, groups = len(groups), append(groups, nil)
+		}
+		groups[i] = append(groups[i], l)
+	}
+	return groups
+}
+
+// present returns the items in the places of the keys that are not lost.
+func present[T any](keys []*expr.Expr, items []T) (kept []T) {
+	for i, key := range keys {
+		if key != nil {
+			kept = append(kept, items[i])
+		}
+	}
+	return kept
+}
+
+// addKeyFilters makes the filter for one group of landings. Where one of several
+// keys does most of the work it gets a filter of its own, which is far cheaper to test.
+func (p *placer) addKeyFilters(j *plan.Join, landings []landing) {
+	buildKeys, _, nullSafe := keySides(j)
+	build := p.filtered(j.Build())
+	add := func(landings []landing) {
+		keys := landings[0].keys
+		f := p.newFilter(present(keys, buildKeys), present(keys, nullSafe), expr.Eq)
+		j.Filters = append(j.Filters, f)
+		p.install(f, build, j.Probe(), landings)
+	}
+	if single := p.bestSingleKey(build, buildKeys, landings); single != nil {
+		add(single)
+	}
+	add(landings)
+}
+
+// bestSingleKey returns the landings with only their most selective key, if they have several and it is selective.
+func (p *placer) bestSingleKey(build *profile, buildKeys []*expr.Expr, landings []landing) (best []landing) {
+	keys := landings[0].keys
+	if len(present(keys, keys)) < 2 {
+		return nil
+	}
+	least := 0.5
+	for i, key := range keys {
+		if key == nil {
+			continue
+		}
+		single := slices.Clone(landings)
+		for l := range single {
+			single[l].keys = make([]*expr.Expr, len(keys))
+			single[l].keys[i] = landings[l].keys[i]
+		}
+		if share := p.passing(build, buildKeys[i:i+1], single[0]); share < least {
+			best, least = single, share
+		}
+	}
+	return best
+}
+
+// addBounds lets each inequality between the sides bound the probe side.
+func (p *placer) addBounds(j *plan.Join) {
+	_, probe := slots(j)
+	probeColumns, buildColumns := outputs(j.Probe()), outputs(j.Build())
+	for _, term := range j.On {
+		probeKey, buildKey, op, ok := sides(term, probeColumns, buildColumns)
+		if !ok || !isInequality(op) || isPinned(term) {
+			continue
+		}
+		start := descent{keys: []*expr.Expr{probeKey}, nullSafe: []bool{false}, fragile: canFailOnRows(j)}
+		if landings := reach(nil, probe, start); len(landings) > 0 {
+			f := p.newFilter([]*expr.Expr{buildKey}, start.nullSafe, op)
+			j.Filters = append(j.Filters, f)
+			p.install(f, p.filtered(j.Build()), j.Probe(), landings)
+		}
+	}
+}
+
+// install puts f at its landings, and asks the gate whether it is worth building.
+func (p *placer) install(f *plan.RuntimeFilter, build *profile, probe plan.Node, landings []landing) {
+	shares := make([]float64, len(landings))
+	least, pays, hasWhole := 1.0, false, false
+	for i, l := range landings {
+		if shares[i] = p.passingBound(build, f, l); f.Compare == expr.Eq {
+			shares[i] = p.passing(build, f.Keys, l)
+		}
+		least, pays = min(least, shares[i]), pays || p.worthwhile(f, build, probe, l, shares[i])
+		whole := l.whole && !hasWhole && !slices.ContainsFunc(l.keys, func(e *expr.Expr) bool { return e == nil || e.CanFail() })
+		hasWhole = hasWhole || whole
+		addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: present(l.keys, l.keys), Whole: whole})
+	}
+	if !pays {
+		f.Refusal = plan.Gated
+		f.Detail = fmt.Sprintf("about %.0f%% of the rows would pass, which does not pay for %.0f keys", 100*least, build.rows)
+		return
+	}
+	p.noteKept(landings, shares)
+}
+
+func (p *placer) noteKept(landings []landing, shares []float64) {
+	least := map[plan.Node]float64{}
+	for i, l := range landings {
+		for _, n := range l.trail {
+			if share, ok := least[n]; !ok || shares[i] < share {
+				least[n] = shares[i]
+			}
+		}
+	}
+	for n, share := range least {
+		p.kept[n] = p.share(n) * share
+	}
+}
+
+func addTarget(place *plan.Node, target *plan.FilterTarget) {
+	switch n := (*place).(type) {
+	case *plan.Scan:
+		n.Targets = append(n.Targets, target)
+	case *plan.CTEScan:
+		n.Targets = append(n.Targets, target)
+	case *plan.Filter:
+		n.Targets = append(n.Targets, target)
+	default:
+		*place = &plan.Filter{Estimate: *n.Info(), Input: n, Targets: []*plan.FilterTarget{target}}
+	}
+}

@@ -1,0 +1,216 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// This file holds the rules for how deep a runtime filter may go. A row that
+// fails a filter is doomed: the filter's join would find it no match. A step
+// may be crossed if all that a doomed row leads to there is doomed too, and
+// nothing else changes.
+
+// A descent is a filter's keys on their way down.
+type descent struct {
+	// keys are in terms of the present node. One that could not come this far is nil.
+	keys     []*expr.Expr
+	nullSafe []bool
+	// whole holds while every row that the join probes comes from here.
+	whole bool
+	// fragile is set once a step that can fail has been crossed. Doomed rows
+	// may then be dropped but not altered, since that step would see them.
+	fragile bool
+	// saves is set once a step has been crossed that is worth sparing a row.
+	saves bool
+	// trail lists the nodes that lose rows.
+	trail []plan.Node
+}
+
+// A landing is a place where a filter can be tested.
+type landing struct {
+	descent
+	place *plan.Node
+}
+
+// reach appends the deepest places under place at which some of the keys can be tested.
+func reach(landings []landing, place *plan.Node, d descent) []landing {
+	if !slices.ContainsFunc(d.keys, func(key *expr.Expr) bool { return key != nil }) {
+		return landings
+	}
+	n := *place
+	d.trail = append(slices.Clip(d.trail), n)
+	switch n.(type) {
+	case *plan.Scan, *plan.CTEScan:
+		return append(landings, landing{d, place})
+	}
+	found := len(landings)
+	if !anyExpr(n, isVolatile) {
+		below := d
+		below.fragile = d.fragile || canFailOnRows(n)
+		landings = cross(landings, n, below)
+	}
+	if len(landings) == found && d.saves {
+		landings = append(landings, landing{d, place})
+	}
+	return landings
+}
+
+func canFailOnRows(n plan.Node) bool {
+	j, ok := n.(*plan.Join)
+	return ok && j.Kind == plan.SingleJoin || anyExpr(n, isPinned)
+}
+
+// cross goes through n where that is safe. It never is for a limit or a
+// recursion, nor into the definition of a CTE, which other readers share.
+func cross(landings []landing, n plan.Node, d descent) []landing {
+	switch n := n.(type) {
+	case *plan.Filter:
+		return reach(landings, &n.Input, d)
+	case *plan.With:
+		return reach(landings, &n.Input, d)
+	case *plan.Transfer:
+		return reach(landings, &n.Input, d)
+	case *plan.Project:
+		return reach(landings, &n.Input, d.through(definitionsOf(n.Items)))
+	case *plan.Sort:
+		d.saves = true
+		return reach(landings, &n.Input, d)
+	case *plan.Aggregate:
+		return reach(landings, &n.Input, d.byGroups(groupingColumns(n)).through(definitionsOf(n.Keys)))
+	case *plan.Window:
+		return reach(landings, &n.Input, d.byGroups(partitionColumns(n)))
+	case *plan.Union:
+		d.whole = false
+		for i := range n.Branches {
+			landings = reach(landings, &n.Branches[i], d.through(sourcesOf(n.Columns, n.Sources[i])))
+		}
+	case *plan.Join:
+		d.saves = true
+		landings = reach(landings, &n.Left, d.intoLeft(n))
+		return reach(landings, &n.Right, d.intoRight(n))
+	}
+	return landings
+}
+
+// change returns d with each key replaced, or lost where the result is nil.
+func (d descent) change(change func(key *expr.Expr) *expr.Expr) descent {
+	keys := make([]*expr.Expr, len(d.keys))
+	for i, key := range d.keys {
+		if key != nil {
+			keys[i] = change(key)
+		}
+	}
+	d.keys = keys
+	return d
+}
+
+// maxKeyParts bounds the size of a key, which is computed once more at its target.
+const maxKeyParts = 32
+
+func (d descent) through(definitions map[expr.ColumnID]*expr.Expr) descent {
+	return d.change(func(key *expr.Expr) *expr.Expr {
+		key = plan.Substitute(key, definitions)
+		parts := 0
+		if !readsColumns(key) || key.Contains(func(*expr.Expr) bool { parts++; return parts > maxKeyParts }) {
+			return nil
+		}
+		return key
+	})
+}
+
+// byGroups keeps the keys that doom whole groups. A filter that pauses drops
+// only part of a group, which alters the group's row.
+func (d descent) byGroups(columns plan.ColumnSet) descent {
+	d.saves = true
+	return d.change(func(key *expr.Expr) *expr.Expr {
+		if d.fragile || !sameWithinGroups(key, columns) {
+			return nil
+		}
+		return key
+	})
+}
+
+func (d descent) intoLeft(j *plan.Join) descent {
+	left := outputs(j.Left)
+	if j.Kind == plan.FullJoin {
+		return d.intoPadded(left)
+	}
+	return d.change(func(key *expr.Expr) *expr.Expr {
+		if left.Covers(key) {
+			return key
+		}
+		if j.Kind == plan.InnerJoin {
+			return equalIn(key, j.Keys, left)
+		}
+		return nil
+	})
+}
+
+func (d descent) intoRight(j *plan.Join) descent {
+	right := outputs(j.Right)
+	if j.Kind == plan.FullJoin {
+		return d.intoPadded(right)
+	}
+	_, inner := isInner(j)
+	if j.Kind == plan.LeftJoin && j.AsOf == nil {
+		if padded := d.intoPadded(right); slices.ContainsFunc(padded.keys, func(e *expr.Expr) bool { return e != nil }) {
+			return padded
+		}
+	}
+	// A Right row whose key is doomed matches only Left rows that are doomed. Most
+	// kinds then give those rows altered: padded, unmarked, or wrongly kept.
+	alters := !inner && j.Kind != plan.SemiJoin
+	left := outputs(j.Left)
+	d.whole = d.whole && inner
+	return d.change(func(key *expr.Expr) *expr.Expr {
+		switch {
+		case inner && right.Covers(key):
+			return key
+		case inner || left.Covers(key) && (!alters || !d.fragile):
+			return equalIn(key, j.Keys, right)
+		}
+		return nil
+	})
+}
+
+// intoPadded enters a side that an outer join pads. Dropping a row there can
+// make a padded one, so that must be doomed too.
+func (d descent) intoPadded(side plan.ColumnSet) descent {
+	paddingFails := false
+	for i, key := range d.keys {
+		if key != nil && !d.nullSafe[i] {
+			var strict plan.ColumnSet
+			strictIn(key, &strict)
+			paddingFails = paddingFails || strict.Intersects(side)
+		}
+	}
+	d.whole = false
+	return d.change(func(key *expr.Expr) *expr.Expr {
+		if paddingFails && !d.fragile && side.Covers(key) {
+			return key
+		}
+		return nil
+	})
+}
+
+// equalIn returns an expression on side that equals key wherever a join's keys match, or nil.
+func equalIn(key *expr.Expr, joinKeys []plan.JoinKey, side plan.ColumnSet) *expr.Expr {
+	for _, joinKey := range joinKeys {
+		from, to := joinKey.Left, joinKey.Right
+		if side.Covers(from) {
+			from, to = to, from
+		}
+		if expr.Equal(key, from) {
+			return to
+		}
+		if from.Op == expr.Column && !hasTwins(from.Type) {
+			key = plan.Substitute(key, map[expr.ColumnID]*expr.Expr{from.ID: to})
+		}
+	}
+	if side.Covers(key) {
+		return key
+	}
+	return nil
+}

@@ -1,0 +1,129 @@
+package optimize
+
+import (
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// This file sends filters against the flow of a join: from its probe side into
+// its build side. The build side runs first, so a small, selective part of the
+// probe side is computed once more ahead of it, only to make the filter.
+
+// A transfer is one way to shrink a build side.
+type transfer struct {
+	source   plan.Node
+	key      *expr.Expr // on source
+	landings []landing
+	gain     float64
+}
+
+// transferMargin is how many times its own cost a transfer must be expected to
+// save. Unlike a filter's, that cost is sunk before the guard sees a row.
+const transferMargin = 2.5
+
+// buildMayShrink reports whether a build row without a match adds nothing to the result.
+func buildMayShrink(j *plan.Join) bool {
+	return j.Kind == plan.InnerJoin || j.Kind == plan.SemiJoin || j.Kind != plan.FullJoin && !j.BuildLeft
+}
+
+func (p *placer) transfer(j *plan.Join) {
+	if !buildMayShrink(j) {
+		return
+	}
+	build, _ := slots(j)
+	buildKeys, probeKeys, nullSafe := keySides(j)
+	var best transfer
+	for i, buildKey := range buildKeys {
+		if nullSafe[i] { // Padding makes NULLs that no source has.
+			continue
+		}
+		start := descent{keys: []*expr.Expr{buildKey}, nullSafe: []bool{false}, fragile: canFailOnRows(j)}
+		landings := reach(nil, build, start)
+		if len(landings) == 0 {
+			continue
+		}
+		for _, t := range keySources(nil, j.Probe(), probeKeys[i]) {
+			t.landings = landings
+			if t.gain = p.transferGain(*build, t); t.gain > best.gain && canRepeat(t.source) && !t.key.CanFail() {
+				best = t
+			}
+		}
+	}
+	if best.source != nil {
+		p.installTransfer(build, best)
+	}
+}
+
+// keySources appends the parts of n that hold every value, other than NULL, that key has in n.
+func keySources(found []transfer, n plan.Node, key *expr.Expr) []transfer {
+	found = append(found, transfer{source: n, key: key})
+	switch n := n.(type) {
+	case *plan.Filter, *plan.Sort, *plan.Limit, *plan.Window:
+		if input := *n.Inputs()[0]; outputs(input).Covers(key) {
+			return keySources(found, input, key)
+		}
+	case *plan.Project:
+		if key.Op == expr.Column {
+			return keySources(found, n.Input, assignedTo(n.Items, key.ID))
+		}
+	case *plan.Aggregate:
+		if grouped := assignedTo(n.Keys, key.ID); grouped != nil {
+			return keySources(found, n.Input, grouped)
+		}
+	case *plan.Join:
+		for _, side := range []plan.Node{n.Left, n.Right} {
+			columns := outputs(side)
+			if columns.Covers(key) && (key.Op == expr.Column || n.Kind == plan.InnerJoin) {
+				found = keySources(found, side, key)
+			} else if n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin {
+				if equal := equalIn(key, n.Keys, columns); equal != nil {
+					found = keySources(found, side, equal)
+				}
+			}
+		}
+	}
+	return found
+}
+
+// canRepeat reports whether a second run of n gives the same rows, and cannot fail on a row that the first is spared.
+func canRepeat(n plan.Node) bool {
+	return !anyNode(n, func(n plan.Node) bool {
+		switch n := n.(type) {
+		case *plan.Scan:
+			return n.Table == nil || canFailOnRows(n) // A file may be a pipe, or change.
+		case *plan.Filter, *plan.Project, *plan.Join, *plan.CTEScan, *plan.Values:
+			return canFailOnRows(n)
+		}
+		return true
+	})
+}
+
+// transferGain estimates the time that t saves, past its margin.
+func (p *placer) transferGain(build plan.Node, t transfer) float64 {
+	const fixedCost, testCost = 50_000, 0.5
+	source := p.profileOf(t.source)
+	cost := fixedCost + source.cost + source.rows*buildCost
+	var tested, dropped float64
+	for _, l := range t.landings {
+		rows := p.profileOf(*l.place).rows * p.share(*l.place)
+		if rows > tested {
+			tested, dropped = rows, 1-p.passing(source, []*expr.Expr{t.key}, l)
+		}
+		cost += rows * testCost
+	}
+	whole := p.profileOf(build)
+	work := whole.cost + whole.rows*(buildCost+keepCost*float64(len(whole.columns))+lookupCost(whole.rows))
+	return work*p.share(build)*dropped - transferMargin*cost
+}
+
+func (p *placer) installTransfer(build *plan.Node, t transfer) {
+	source, names := p.query.Clone(t.source)
+	f := p.newFilter([]*expr.Expr{names.Expr(t.key)}, []bool{false}, expr.Eq)
+	shares := make([]float64, len(t.landings))
+	for i, l := range t.landings {
+		shares[i] = p.passing(p.profileOf(t.source), []*expr.Expr{t.key}, l)
+		addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: l.keys})
+	}
+	p.noteKept(t.landings, shares)
+	*build = &plan.Transfer{Estimate: *(*build).Info(), Source: source, Filter: f, Input: *build}
+}
