@@ -22,9 +22,8 @@ type Context struct {
 	// NullsFirstAsc and NullsFirstDesc place NULLs where ORDER BY does not.
 	NullsFirstAsc, NullsFirstDesc bool
 
-	// Function resolves a user's scalar function, which hides a built-in one. It
-	// returns nil and no error if the name, in lower case, is not one. It may be nil.
-	Function func(name string, args []types.Type) (*function.Scalar, error)
+	// Functions holds the scalar functions, with the user's. It is nil if there are only the built-in ones.
+	Functions *function.Library
 	// System opens a table that is not in Catalog, such as information_schema.tables.
 	// Both names are in lower case, and schema may be empty. It returns nil and no
 	// error if there is no such table. It may be nil.
@@ -80,6 +79,7 @@ type Write struct {
 // Over VALUES without subqueries, Plan.Root is a bare Values with those columns.
 type Insertion struct {
 	Write
+	Given    []int     // positions of the columns that the statement supplies
 	Conflict *Conflict // nil without ON CONFLICT
 }
 

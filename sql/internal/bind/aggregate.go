@@ -1,0 +1,178 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+type aggregateCall struct {
+	plan.AggregateCall
+	// written holds all the arguments, with those that became part of the function.
+	written     []*expr.Expr
+	withinGroup bool
+}
+
+// aggregateCall binds an aggregate, which belongs to the innermost query whose columns it reads.
+func (f *frame) aggregateCall(call *ast.Call) (*expr.Expr, error) {
+	owner := f.aggregateOwner(call)
+	if !owner.grouped {
+		return nil, errorAt(call, fault.Invalid, "the aggregate %s() is not allowed in %s", call.Name, owner.clause)
+	}
+	if call.IgnoreNulls {
+		return nil, errorAt(call, fault.Invalid, "IGNORE NULLS needs a window function")
+	}
+	g := &owner.block.groups
+	inside := owner.block.frame("another aggregate", &g.subqueries)
+	inside.aliases = owner.aliases
+	bound, err := inside.aggregateParts(call)
+	if err != nil {
+		return nil, err
+	}
+	if owner != f {
+		owner.lent++
+	}
+	i := slices.IndexFunc(g.calls, func(other aggregateCall) bool { return f.sameAggregate(other, bound) })
+	if i < 0 {
+		bound.Column = f.plan.NewColumn(call.Name, bound.Func.Result)
+		i, g.calls = len(g.calls), append(g.calls, bound)
+	}
+	g.active = true
+	g.uses++
+	caseless := len(bound.written) > 0 && f.caseless[bound.written[0]]
+	return f.read(column{Column: g.calls[i].Column, caseless: caseless}, call.Span()), nil
+}
+
+func (f *frame) aggregateOwner(call *ast.Call) *frame {
+	if f.env.outer == nil {
+		return f
+	}
+	var owners []*frame
+	ast.Walk(call, func(e ast.Expr) bool {
+		switch e := e.(type) {
+		case *ast.ColumnRef:
+			owners = append(owners, f.owner(e))
+		case *ast.Subquery, *ast.Exists, *ast.InQuery, *ast.Quantified:
+			owners = append(owners, f)
+		}
+		return true
+	})
+	for owner := f; owner != nil; owner = owner.env.outer {
+		if slices.Contains(owners, owner) {
+			return owner
+		}
+	}
+	return f
+}
+
+func (f *frame) aggregateParts(call *ast.Call) (bound aggregateCall, err error) {
+	bound.Distinct = call.Distinct
+	if bound.written, err = f.arguments(call); err != nil {
+		return bound, err
+	}
+	if call.Filter != nil {
+		if bound.Filter, err = f.condition(call.Filter); err != nil {
+			return bound, err
+		}
+	}
+	if bound.Order, err = f.sortKeys(call.OrderBy); err != nil {
+		return bound, err
+	}
+	args := bound.written
+	if bound.withinGroup = call.WithinGroup && ordersItsInput(call.Name); bound.withinGroup {
+		if len(bound.Order) != 1 {
+			return bound, errorAt(call, fault.Invalid, "%s() needs exactly one key in WITHIN GROUP", call.Name)
+		}
+		key := bound.Order[0]
+		bound.Func, err = resolveWith(f.binder, args, func(known []aggregate.Arg) (*aggregate.Func, error) {
+			return aggregate.ResolveWithinGroup(call.Name, known, key.Expr.Type, key.Desc)
+		})
+		args, bound.Order = []*expr.Expr{key.Expr}, nil
+	} else {
+		var name string
+		name, args = f.collatedAggregate(call, args)
+		bound.Func, err = resolveWith(f.binder, args, func(known []aggregate.Arg) (*aggregate.Func, error) {
+			return aggregate.Resolve(name, known)
+		})
+	}
+	if err != nil {
+		return bound, fault.Place(err, call.Span())
+	}
+	bound.Args, err = f.castAll(call, args, bound.Func.Args)
+	return bound, err
+}
+
+// ordersItsInput reports whether WITHIN GROUP gives the function its argument, and not just an order.
+func ordersItsInput(name string) bool {
+	return name != "string_agg" && name != "listagg" && name != "group_concat"
+}
+
+// collatedAggregate makes min, max and count(DISTINCT) compare as their argument's collation does.
+func (b *binder) collatedAggregate(call *ast.Call, args []*expr.Expr) (string, []*expr.Expr) {
+	if len(args) == 1 && b.caseless[args[0]] {
+		switch call.Name {
+		case "min", "max":
+			return "arg_" + call.Name, []*expr.Expr{args[0], b.comparable(args[0])}
+		case "count":
+			return call.Name, []*expr.Expr{b.comparable(args[0])}
+		}
+	}
+	return call.Name, args
+}
+
+func (f *frame) arguments(call *ast.Call) ([]*expr.Expr, error) {
+	if call.Star && call.Name != "count" {
+		return nil, errorAt(call, fault.Invalid, "only count takes * as its argument")
+	}
+	return f.exprs(call.Args)
+}
+
+// resolveWith describes args to resolve. If a function needs a constant where there
+// is a parameter, it gets this execution's value, and the plan cannot be reused.
+func resolveWith[F any](b *binder, args []*expr.Expr, resolve func([]aggregate.Arg) (*F, error)) (*F, error) {
+	known := make([]aggregate.Arg, len(args))
+	describe := func(wanted func(*expr.Expr) bool) (some bool) {
+		for i, arg := range args {
+			known[i].Type = arg.Type
+			if known[i].Constant == nil && !readsColumn(arg) && !isVolatile(arg) && wanted(arg) {
+				if value, err := b.evaluate(arg); err == nil {
+					known[i].Constant, some = &value, true
+				}
+			}
+		}
+		return some
+	}
+	describe(func(e *expr.Expr) bool { return !variesByExecution(e) })
+	f, err := resolve(known)
+	if err != nil && describe(variesByExecution) {
+		return resolve(known)
+	}
+	return f, err
+}
+
+// castAll casts the leading args to the given types, and drops the rest.
+func (b *binder) castAll(at ast.Node, args []*expr.Expr, to []types.Type) (cast []*expr.Expr, err error) {
+	cast = make([]*expr.Expr, len(to))
+	for i, t := range to {
+		if cast[i], err = b.cast(at, args[i], t); err != nil {
+			return nil, err
+		}
+	}
+	return cast, nil
+}
+
+func (b *binder) sameAggregate(x, y aggregateCall) bool {
+	return x.Func.Name == y.Func.Name && x.Distinct == y.Distinct && !x.withinGroup && !y.withinGroup &&
+		slices.EqualFunc(x.written, y.written, b.same) && b.same(x.Filter, y.Filter) && b.sameOrder(x.Order, y.Order)
+}
+
+func (b *binder) sameOrder(x, y []plan.SortKey) bool {
+	return slices.EqualFunc(x, y, func(x, y plan.SortKey) bool {
+		return x.Desc == y.Desc && x.NullsFirst == y.NullsFirst && b.same(x.Expr, y.Expr)
+	})
+}

@@ -1,0 +1,108 @@
+package bind
+
+import (
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// Limits on what a short statement may grow to. They are far above real use.
+const (
+	maxDepth         = 1000    // queries, views, CTEs and aliases within each other
+	maxExpansion     = 500_000 // parts that views, aliases and repeated operands add
+	maxColumns       = 500_000 // columns in all the nodes of a plan
+	maxResultColumns = 100_000 // that stars may expand to
+	maxGroupingSets  = 4096
+)
+
+// A binder holds what all the parts of one statement share.
+type binder struct {
+	ctx     *Context
+	plan    *plan.Query
+	build   expr.Builder
+	oneShot bool
+	// caseless holds the expressions that have the collation NOCASE.
+	caseless map[*expr.Expr]bool
+
+	depth     int
+	expanding int // how many aliases are being expanded
+	expansion int
+
+	views       []*catalog.View // those being expanded, outermost first
+	parsedViews map[*catalog.View]*ast.Query
+}
+
+func newBinder(ctx *Context) *binder {
+	build := expr.Builder{Functions: ctx.Functions, IntegerDivision: ctx.IntegerDivision}
+	return &binder{ctx: ctx, plan: &plan.Query{}, build: build}
+}
+
+// An env is where a query stands: what it may name besides its own FROM.
+type env struct {
+	outer *frame
+	ctes  *cte
+}
+
+// A relation is a bound query. Its node may offer more than its columns.
+type relation struct {
+	node    plan.Node
+	columns []column
+	// branches holds the columns of a set operation's operands, whose names ORDER BY may use too.
+	branches [][]column
+}
+
+// Query binds a query.
+func Query(ctx *Context, q *ast.Query) (*Statement, error) {
+	b := newBinder(ctx)
+	rel, err := b.query(env{}, q)
+	if err != nil {
+		return nil, err
+	}
+	statement := b.finish(rel)
+	return &statement, nil
+}
+
+func (b *binder) finish(rel relation) Statement {
+	b.plan.Root, b.plan.Columns = rel.node, planColumns(rel.columns)
+	b.plan.Names = namesOf(rel.columns)
+	return Statement{Plan: b.plan, OneShot: b.oneShot}
+}
+
+// enter counts one level of nesting, which leave ends.
+func (b *binder) enter(at ast.Node) error {
+	b.depth++
+	switch {
+	case b.depth > maxDepth:
+		return errorAt(at, fault.LimitExceeded, "queries, views and CTEs are nested more than %d deep", maxDepth)
+	case len(b.plan.Labels) > maxColumns:
+		return errorAt(at, fault.LimitExceeded, "the statement's tables and views have more than %d columns in all", maxColumns)
+	}
+	return nil
+}
+
+func (b *binder) leave() { b.depth-- }
+
+// grow counts parts of the plan that the text does not spell out.
+func (b *binder) grow(at ast.Node, parts int) error {
+	if b.expansion += parts; b.expansion > maxExpansion {
+		return errorAt(at, fault.LimitExceeded,
+			"the statement has more than %d parts once its views, aliases and repeated operands are written out", maxExpansion)
+	}
+	return nil
+}
+
+// repeat counts further uses of e. Trees share it, but every later pass walks each use.
+func (b *binder) repeat(at ast.Node, e *expr.Expr, times int) error {
+	parts := -1
+	e.Walk(func(*expr.Expr) bool {
+		parts++
+		return true
+	})
+	return b.grow(at, parts*times)
+}
+
+func errorAt(at ast.Node, code fault.Code, format string, args ...any) error {
+	return fault.At(at.Span(), code, format, args...)
+}

@@ -1,0 +1,304 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/window"
+)
+
+func (f *frame) expr(e ast.Expr) (*expr.Expr, error) {
+	if f.expanding > 0 {
+		if err := f.grow(e, 1); err != nil {
+			return nil, err
+		}
+	}
+	switch e := e.(type) {
+	case *ast.ColumnRef:
+		return f.columnRef(e)
+	case *ast.Literal:
+		return literal(e)
+	case *ast.Param:
+		return f.param(e)
+	case *ast.Unary:
+		return f.unary(e)
+	case *ast.Binary:
+		if op, ok := comparisons[e.Op]; ok {
+			return f.comparison(e, op)
+		}
+		return f.apply(e, string(e.Op), e.L, e.R)
+	case *ast.Logic:
+		return f.logic(e)
+	case *ast.Is:
+		return f.is(e)
+	case *ast.Between:
+		return f.between(e)
+	case *ast.Like:
+		return f.like(e)
+	case *ast.InList:
+		return f.inList(e)
+	case *ast.Case:
+		return f.caseExpr(e)
+	case *ast.Cast:
+		return f.castExpr(e)
+	case *ast.Call:
+		return f.callExpr(e)
+	case *ast.Interval:
+		amount, err := f.expr(e.Value)
+		if err != nil {
+			return nil, err
+		}
+		return f.build.Interval(e.Span(), amount, e.Unit)
+	case *ast.Collate:
+		x, err := f.expr(e.X)
+		if err != nil {
+			return nil, err
+		}
+		return f.collate(e, x)
+	}
+	return f.queryExpr(e)
+}
+
+// queryExpr binds the expressions that hold a query, and refuses those that are not values.
+func (f *frame) queryExpr(e ast.Expr) (*expr.Expr, error) {
+	switch e := e.(type) {
+	case *ast.Subquery:
+		values, err := f.scalarSubquery(e, 1)
+		if err != nil {
+			return nil, err
+		}
+		return values[0], nil
+	case *ast.Exists:
+		return f.exists(e)
+	case *ast.InQuery:
+		in, err := f.anyOf(e, e.X, expr.Eq, e.Query)
+		return notIf(e.Not, in, err)
+	case *ast.Quantified:
+		return f.quantified(e)
+	case *ast.Default:
+		return nil, errorAt(e, fault.Invalid, "DEFAULT can stand only for a whole value in INSERT or SET")
+	case *ast.Row:
+		return nil, errorAt(e, fault.Unsupported, "a row of values can only be compared")
+	case *ast.List, *ast.Struct:
+		return nil, errorAt(e, fault.Unsupported, "there are no list or struct values; use JSON")
+	}
+	return nil, errorAt(e, fault.Invalid, "this is not allowed in %s", f.clause)
+}
+
+func (f *frame) exprs(list []ast.Expr) (bound []*expr.Expr, err error) {
+	bound = make([]*expr.Expr, len(list))
+	for i, e := range list {
+		if bound[i], err = f.expr(e); err != nil {
+			return nil, err
+		}
+	}
+	return bound, nil
+}
+
+// typed binds e for a place that needs the type t.
+func (f *frame) typed(e ast.Expr, t types.Type) (*expr.Expr, error) {
+	bound, err := f.expr(e)
+	if err != nil {
+		return nil, err
+	}
+	return f.cast(e, bound, t)
+}
+
+func (f *frame) condition(e ast.Expr) (*expr.Expr, error) { return f.typed(e, types.Boolean) }
+
+func literal(l *ast.Literal) (*expr.Expr, error) {
+	var v types.Value
+	switch l.Kind {
+	case ast.Null:
+	case ast.Bool:
+		v = types.NewBool(l.Text == "true")
+	case ast.String:
+		v = types.NewString(types.Varchar, l.Text)
+	case ast.Blob:
+		v = types.NewString(types.Blob, l.Text)
+	default:
+		var ok bool
+		if v, ok = number(l); !ok {
+			return nil, errorAt(l, fault.OutOfRange, "this number is too large")
+		}
+	}
+	e := expr.NewConst(v)
+	e.Span = l.Span()
+	return e, nil
+}
+
+// number gives a literal the narrowest exact type that holds it, or else DOUBLE.
+func number(l *ast.Literal) (types.Value, bool) {
+	switch l.Kind {
+	case ast.Integer:
+		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
+			return types.NewInt64(types.BigInt, n), true
+		}
+		if v, ok := types.Parse(types.HugeInt, l.Text); ok {
+			return v, true
+		}
+	case ast.Decimal:
+		whole, fraction, _ := strings.Cut(strings.TrimPrefix(l.Text, "-"), ".")
+		if digits := len(whole) + len(fraction); digits <= types.MaxPrecision {
+			return types.Parse(types.Decimal(digits, len(fraction)), l.Text)
+		}
+	}
+	return types.Parse(types.Double, l.Text)
+}
+
+func (b *binder) param(p *ast.Param) (*expr.Expr, error) {
+	if b.ctx.Env == nil || p.Index >= len(b.ctx.Env.Params) {
+		return nil, errorAt(p, fault.Invalid, "this parameter has no value")
+	}
+	e := expr.NewParam(p.Index, b.ctx.Env.Params[p.Index].Type)
+	e.Span = p.Span()
+	return e, nil
+}
+
+func (f *frame) unary(e *ast.Unary) (*expr.Expr, error) {
+	switch e.Op {
+	case ast.Not:
+		x, err := f.condition(e.X)
+		return notIf(true, x, err)
+	case ast.Add:
+		return f.expr(e.X)
+	}
+	return f.apply(e, string(e.Op), e.X)
+}
+
+// apply binds operands, and calls a scalar function or an operator on them.
+func (f *frame) apply(at ast.Node, name string, operands ...ast.Expr) (*expr.Expr, error) {
+	args, err := f.exprs(operands)
+	if err != nil {
+		return nil, err
+	}
+	return f.call(at, name, args...)
+}
+
+func (f *frame) logic(e *ast.Logic) (*expr.Expr, error) {
+	terms, err := f.exprs(e.Terms)
+	if err != nil {
+		return nil, err
+	}
+	if e.Op == ast.And {
+		return f.build.Logic(e.Span(), expr.And, terms...)
+	}
+	return f.build.Logic(e.Span(), expr.Or, terms...)
+}
+
+func (f *frame) is(e *ast.Is) (*expr.Expr, error) {
+	op, test := expr.NotDistinct, expr.IsNull
+	if e.Not {
+		op, test = expr.Distinct, expr.IsNotNull
+	}
+	if e.What == ast.IsNull {
+		x, err := f.expr(e.X)
+		return expr.NewTest(test, x), err
+	}
+	x, err := f.condition(e.X)
+	return expr.NewTest(op, x, boolean(e.What == ast.IsTrue)), err
+}
+
+var likeFunctions = [...]string{ast.LikeExact: "like", ast.LikeFold: "ilike", ast.Glob: "glob"}
+
+func (f *frame) like(e *ast.Like) (*expr.Expr, error) {
+	operands := []ast.Expr{e.X, e.Pattern}
+	if e.Escape != nil {
+		operands = append(operands, e.Escape)
+	}
+	args, err := f.exprs(operands)
+	if err != nil {
+		return nil, err
+	}
+	kind := e.Kind
+	if kind == ast.LikeExact && f.anyCaseless(args) {
+		kind = ast.LikeFold
+	}
+	match, err := f.call(e, likeFunctions[kind], args...)
+	return notIf(e.Not, match, err)
+}
+
+func (f *frame) caseExpr(e *ast.Case) (result *expr.Expr, err error) {
+	var operand *expr.Expr
+	if e.Operand != nil {
+		if operand, err = f.expr(e.Operand); err == nil {
+			err = f.repeat(e.Operand, operand, len(e.Whens)-1)
+		}
+		if err != nil {
+			return nil, err
+		}
+	}
+	var args []*expr.Expr
+	caseless := false
+	for _, when := range e.Whens {
+		arm, err := f.exprs([]ast.Expr{when.Cond, when.Then})
+		if err == nil && operand != nil {
+			arm[0], err = f.compare(when.Cond, expr.Eq, operand, arm[0])
+		}
+		if err != nil {
+			return nil, err
+		}
+		args, caseless = append(args, arm...), caseless || f.caseless[arm[1]]
+	}
+	if e.Else != nil {
+		otherwise, err := f.expr(e.Else)
+		if err != nil {
+			return nil, err
+		}
+		args, caseless = append(args, otherwise), caseless || f.caseless[otherwise]
+	}
+	result, err = f.build.Case(e.Span(), args...)
+	return f.collated(result, caseless), err
+}
+
+// Type returns the type that a name stands for.
+func Type(name ast.TypeName) (types.Type, error) {
+	t, err := types.Lookup(name.Name, name.Args...)
+	return t, fault.Place(err, name.Span())
+}
+
+func (f *frame) castExpr(e *ast.Cast) (*expr.Expr, error) {
+	t, err := Type(e.Type)
+	if err != nil {
+		return nil, err
+	}
+	x, err := f.expr(e.X)
+	if err != nil {
+		return nil, err
+	}
+	return f.build.Cast(e.Span(), x, t, e.Try)
+}
+
+func (f *frame) callExpr(call *ast.Call) (*expr.Expr, error) {
+	name := call.Name
+	isScalar, isAggregate := f.ctx.Functions.Has(name), aggregate.Exists(name)
+	plain := !call.Star && !call.Distinct && !call.IgnoreNulls && call.Filter == nil && call.OrderBy == nil
+	switch {
+	case call.Over != nil && (isAggregate || window.Exists(name)):
+		return f.windowCall(call)
+	case plain && call.Over == nil && (name == "grouping" || name == "grouping_id"):
+		return f.groupingCall(call)
+	case plain && len(call.Args) > 1 && (name == "min" || name == "max"):
+		// SQLite's spelling of least and greatest.
+		return f.apply(call, map[string]string{"min": "least", "max": "greatest"}[name], call.Args...)
+	case isAggregate:
+		return f.aggregateCall(call)
+	case isScalar && plain && call.Over == nil:
+		return f.apply(call, name, call.Args...)
+	case isScalar:
+		return nil, errorAt(call, fault.Invalid,
+			"%s() is not an aggregate, so it takes no *, DISTINCT, ORDER BY, FILTER or OVER", name)
+	case window.Exists(name):
+		return nil, errorAt(call, fault.Invalid, "%s() needs an OVER clause", name)
+	}
+	known := f.ctx.Functions.Names()
+	for _, doc := range append(aggregate.Docs(), window.Docs()...) {
+		known = append(append(known, doc.Name), doc.Aliases...)
+	}
+	return nil, errorAt(call, fault.NotFound, "function %q does not exist%s", name, suggest(name, known))
+}

@@ -1,0 +1,232 @@
+package bind
+
+import (
+	"cmp"
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/parse"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// oneRow is what a SELECT without FROM reads.
+func oneRow() plan.Node { return &plan.Values{Rows: [][]*expr.Expr{{}}} }
+
+func (b *binder) from(e env, from ast.Table) (plan.Node, *scope, error) {
+	switch from := from.(type) {
+	case *ast.Join:
+		return b.join(e, from)
+	case *ast.TableRef:
+		return b.tableRef(e, from)
+	case *ast.TableFunc:
+		return b.tableFunc(e, from)
+	case *ast.File:
+		return b.file(from)
+	case *ast.Derived:
+		rel, err := b.query(e, from.Query)
+		if err != nil {
+			return nil, nil, err
+		}
+		return expose(rel, "unnamed_subquery", from.Alias)
+	}
+	return oneRow(), &scope{}, nil
+}
+
+// expose makes rel an item of FROM, called name unless it has an alias.
+func expose(rel relation, name string, alias ast.Alias) (plan.Node, *scope, error) {
+	columns, err := renamed(rel.columns, alias.Columns)
+	if err != nil {
+		return nil, nil, err
+	}
+	t := &table{name: cmp.Or(alias.Name.Text, name), columnList: columnList{columns: columns}}
+	if scan, ok := rel.node.(*plan.Scan); ok {
+		scan.Alias = alias.Name.Text
+		if scan.Table != nil {
+			t.scan = scan
+		}
+	}
+	return rel.node, newScope(t), nil
+}
+
+func (b *binder) tableRef(e env, ref *ast.TableRef) (plan.Node, *scope, error) {
+	defer b.leave()
+	if err := b.enter(ref); err != nil {
+		return nil, nil, err
+	}
+	rel, err := b.namedRelation(e, ref.Name)
+	if err != nil {
+		return nil, nil, err
+	}
+	return expose(rel, ref.Name.Name, ref.Alias)
+}
+
+func (b *binder) namedRelation(e env, name ast.ObjectName) (relation, error) {
+	if c := e.ctes.find(name.Name); c != nil && name.Schema == "" {
+		return b.readCTE(name, c)
+	}
+	switch stored, view := lookupObject(b.ctx.Catalog, name); {
+	case stored != nil:
+		return b.scan(stored), nil
+	case view != nil:
+		return b.view(name, view)
+	}
+	if b.ctx.System != nil {
+		source, err := b.ctx.System(strings.ToLower(name.Schema), strings.ToLower(name.Name))
+		if err != nil {
+			return relation{}, fault.Place(err, name.Span())
+		}
+		if source != nil {
+			return b.scanExternal(source), nil
+		}
+	}
+	return relation{}, unknownTable(b.ctx.Catalog, name, e.ctes.names())
+}
+
+func isSchema(name string) bool {
+	known := []string{"main", "temp", "public", "information_schema"}
+	return slices.Contains(known, strings.ToLower(name))
+}
+
+// lookupObject finds a table or a view. The schema main (or public) leaves out
+// TEMP objects, and temp all others.
+func lookupObject(c *catalog.Catalog, name ast.ObjectName) (*catalog.Table, *catalog.View) {
+	switch schema := strings.ToLower(name.Schema); schema {
+	case "":
+		return c.Table(name.Name), c.View(name.Name)
+	case "main", "public":
+		shared := c.For(catalog.Shared)
+		return shared.Table(name.Name), shared.View(name.Name)
+	case "temp":
+		if t := c.Table(name.Name); t != nil && t.Temp() {
+			return t, nil
+		}
+		if v := c.View(name.Name); v != nil && v.Temp() {
+			return nil, v
+		}
+	}
+	return nil, nil
+}
+
+// Table finds the stored table that a statement names.
+func Table(ctx *Context, name ast.ObjectName) (*catalog.Table, error) {
+	switch stored, view := lookupObject(ctx.Catalog, name); {
+	case stored != nil:
+		return stored, nil
+	case view != nil:
+		return nil, errorAt(name, fault.Invalid, "%q is a view, not a table", view.Name)
+	}
+	return nil, unknownTable(ctx.Catalog, name, nil)
+}
+
+func unknownTable(c *catalog.Catalog, name ast.ObjectName, known []string) error {
+	if name.Schema != "" && !isSchema(name.Schema) {
+		return errorAt(name, fault.NotFound, "schema %q does not exist", name.Schema)
+	}
+	for _, t := range c.Tables() {
+		known = append(known, t.Name)
+	}
+	for _, v := range c.Views() {
+		known = append(known, v.Name)
+	}
+	shown := name.Name
+	if name.Schema != "" {
+		shown = name.Schema + "." + shown
+	}
+	return errorAt(name, fault.NotFound, "table %q does not exist%s", shown, suggest(name.Name, known))
+}
+
+func (b *binder) scan(t *catalog.Table) relation {
+	columns := make([]column, len(t.Columns))
+	for i, c := range t.Columns {
+		columns[i] = b.newColumn(c.Name, c.Type)
+		columns[i].caseless = c.NoCase
+	}
+	return scanOf(&plan.Scan{Table: t}, columns)
+}
+
+func (b *binder) scanExternal(source vexec.External) relation {
+	b.oneShot = true
+	var columns []column
+	for _, field := range source.Fields() {
+		columns = append(columns, b.newColumn(field.Name, field.Type))
+	}
+	return scanOf(&plan.Scan{External: source}, columns)
+}
+
+func scanOf(scan *plan.Scan, columns []column) relation {
+	scan.Columns, scan.Fields = planColumns(columns), make([]int, len(columns))
+	for i := range scan.Fields {
+		scan.Fields[i] = i
+	}
+	return relation{node: scan, columns: columns}
+}
+
+// view binds a view's text afresh. Places in that text mean nothing in the
+// statement, so failures are placed at the view's name.
+func (b *binder) view(name ast.ObjectName, view *catalog.View) (relation, error) {
+	if slices.Contains(b.views, view) {
+		return relation{}, errorAt(name, fault.Invalid, "view %q is defined in terms of itself", view.Name)
+	}
+	rel, err := b.viewQuery(name, view)
+	if err != nil {
+		if len(b.views) == 0 {
+			err = errorAt(name, fault.CodeOf(err), "in view %q: %w", view.Name, err)
+		}
+		return relation{}, err
+	}
+	if len(b.views) == 0 {
+		plan.Walk(rel.node, func(n plan.Node) bool {
+			plan.RewriteExprs(n, func(e *expr.Expr) *expr.Expr { return placed(e, name.Span()) })
+			return true
+		})
+	}
+	for i := range min(len(view.Columns), len(rel.columns)) {
+		rel.columns[i].name = view.Columns[i]
+	}
+	return rel, nil
+}
+
+// bytesPerPart converts the length of a view that is expanded again to parts.
+const bytesPerPart = 2
+
+func (b *binder) viewQuery(name ast.ObjectName, view *catalog.View) (relation, error) {
+	query, ok := b.parsedViews[view]
+	if !ok {
+		var err error
+		if query, err = parse.Query(view.SQL); err != nil {
+			return relation{}, err
+		}
+		if b.parsedViews == nil {
+			b.parsedViews = map[*catalog.View]*ast.Query{}
+		}
+		b.parsedViews[view] = query
+	} else if err := b.grow(name, len(view.SQL)/bytesPerPart); err != nil {
+		return relation{}, err
+	}
+	b.views = append(b.views, view)
+	defer func(ctx *Context) { b.views, b.ctx = b.views[:len(b.views)-1], ctx }(b.ctx)
+	if !view.Temp() {
+		// A connection's TEMP table must not change what a shared view means.
+		shared := *b.ctx
+		shared.Catalog = shared.Catalog.For(catalog.Shared)
+		b.ctx = &shared
+	}
+	return b.query(env{}, query)
+}
+
+// placed returns e with every part that can fail placed at span.
+func placed(e *expr.Expr, span fault.Span) *expr.Expr {
+	return e.Rewrite(func(part *expr.Expr) *expr.Expr {
+		if len(part.Args) == 0 {
+			return part
+		}
+		moved := *part
+		moved.Span = span
+		return &moved
+	})
+}

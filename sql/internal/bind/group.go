@@ -1,0 +1,192 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A grouping collects what a block's Aggregate node must compute.
+type grouping struct {
+	active     bool
+	keys       []*expr.Expr
+	sets       [][]int // nil unless there are several
+	setIndex   plan.Column
+	calls      []aggregateCall
+	uses       int        // how often calls have been read
+	subqueries subqueries // of keys and arguments
+}
+
+func (g *grouping) findKey(e *expr.Expr) int {
+	return slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return expr.Equal(key, e) })
+}
+
+func (g *grouping) addKey(e *expr.Expr) int {
+	i := g.findKey(e)
+	if i < 0 {
+		i, g.keys = len(g.keys), append(g.keys, e)
+	}
+	return i
+}
+
+// hides reports whether grouping leaves nothing of c outside aggregates.
+func (g *grouping) hides(c column) bool {
+	return g.active && !plan.ReadBy(g.keys...).Has(c.ID)
+}
+
+func (s *block) groupBy() error {
+	if len(s.sel.GroupBy) == 0 {
+		return nil
+	}
+	s.groups.active = true
+	sets := [][]int{nil}
+	for _, term := range s.sel.GroupBy {
+		factor, err := s.groupingSets(term)
+		if err != nil {
+			return err
+		}
+		if len(sets)*len(factor) > maxGroupingSets {
+			return tooManySets(term)
+		}
+		var product [][]int
+		for _, set := range sets {
+			for _, more := range factor {
+				product = append(product, slices.Concat(set, more))
+			}
+		}
+		sets = product
+	}
+	if len(sets) > 1 {
+		for i, set := range sets {
+			slices.Sort(set)
+			sets[i] = slices.Compact(set)
+		}
+		s.groups.sets, s.groups.setIndex = sets, s.plan.NewColumn("set", types.BigInt)
+	}
+	return nil
+}
+
+func tooManySets(at ast.Node) error {
+	return errorAt(at, fault.LimitExceeded, "GROUP BY has more than %d grouping sets", maxGroupingSets)
+}
+
+// groupingSets lists the sets of keys that one term of GROUP BY stands for.
+func (s *block) groupingSets(term ast.Expr) ([][]int, error) {
+	list, ok := term.(*ast.GroupingSets)
+	if !ok {
+		keys, err := s.groupKeys(term)
+		return [][]int{keys}, err
+	}
+	var parts [][]int
+	for _, item := range list.Items {
+		sets, err := s.groupingSets(item)
+		if err != nil {
+			return nil, err
+		}
+		if parts = append(parts, sets...); len(parts) > maxGroupingSets {
+			return nil, tooManySets(term)
+		}
+	}
+	if list.Kind == ast.Sets {
+		return parts, nil
+	}
+	sets := [][]int{nil}
+	for _, part := range parts {
+		extended := sets
+		if list.Kind == ast.Rollup {
+			extended = sets[:1]
+		}
+		var larger [][]int
+		for _, set := range extended {
+			larger = append(larger, slices.Concat(set, part))
+		}
+		if sets = append(larger, sets...); len(sets) > maxGroupingSets {
+			return nil, tooManySets(term)
+		}
+	}
+	return sets, nil
+}
+
+// groupKeys binds a key, or a row of keys that go together.
+func (s *block) groupKeys(term ast.Expr) (keys []int, err error) {
+	for _, term := range flattenRow(nil, term) {
+		key, err := s.groupKey(term)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, s.groups.addKey(key))
+	}
+	return keys, nil
+}
+
+func (s *block) groupKey(term ast.Expr) (key *expr.Expr, err error) {
+	f := s.frame("GROUP BY", &s.groups.subqueries)
+	i, err := ordinal(term, len(s.items), "GROUP BY")
+	if err != nil {
+		return nil, err
+	}
+	if ref, ok := term.(*ast.ColumnRef); ok {
+		if _, isColumn, _ := s.lookup(s.scope, ref); !isColumn {
+			i = f.findAlias(ref)
+		}
+	}
+	if i < 0 {
+		return f.expr(term)
+	}
+	item := &s.items[i]
+	if item.key == nil {
+		if key, err = f.item(i); err != nil {
+			return nil, err
+		}
+		item.key = s.groups.keys[s.groups.addKey(key)]
+	}
+	return item.key, nil
+}
+
+// groupingCall binds grouping(a, b, …): a bit for each key, set where the row's set leaves it out.
+func (f *frame) groupingCall(call *ast.Call) (*expr.Expr, error) {
+	if !f.grouped {
+		return nil, errorAt(call, fault.Invalid, "grouping() is not allowed in %s", f.clause)
+	}
+	if len(call.Args) == 0 || len(call.Args) > 63 {
+		return nil, errorAt(call, fault.Invalid, "grouping() takes from 1 to 63 arguments")
+	}
+	g := &f.block.groups
+	masks := make([]int64, len(g.sets))
+	for _, arg := range call.Args {
+		e, err := f.block.frame("grouping()", &subqueries{}).expr(arg)
+		if err != nil {
+			return nil, err
+		}
+		key := g.findKey(e)
+		if key < 0 {
+			return nil, errorAt(arg, fault.Invalid, "an argument of grouping() must be a key of GROUP BY")
+		}
+		for i, set := range g.sets {
+			if masks[i] <<= 1; !slices.Contains(set, key) {
+				masks[i]++
+			}
+		}
+	}
+	if g.uses++; g.sets == nil {
+		return bigint(0), nil
+	}
+	return lookUp(g.setIndex.Ref(), masks, 0), f.grow(call, len(masks))
+}
+
+// lookUp returns values[index-first], by halving so that a row takes few tests.
+func lookUp(index *expr.Expr, values []int64, first int) *expr.Expr {
+	if slices.Min(values) == slices.Max(values) {
+		return bigint(values[0])
+	}
+	half := len(values) / 2
+	return &expr.Expr{Op: expr.Case, Type: types.BigInt, Args: []*expr.Expr{
+		expr.NewTest(expr.Lt, index, bigint(int64(first+half))),
+		lookUp(index, values[:half], first),
+		lookUp(index, values[half:], first+half),
+	}}
+}

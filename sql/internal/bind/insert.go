@@ -1,0 +1,191 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// Insert binds an INSERT. Its OR clause needs no binding, and is left to the caller.
+func Insert(ctx *Context, stmt *ast.Insert) (*Insertion, error) {
+	return insert(ctx, stmt, func(t *target) (relation, error) {
+		q := stmt.Source
+		if q == nil {
+			return t.insertValues(nil, [][]ast.Expr{nil})
+		}
+		values, ok := q.Body.(*ast.Values)
+		if ok && !stmt.ByName && q.With == nil && q.OrderBy == nil && q.Limit == nil && q.Offset == nil {
+			positions, err := t.insertPositions(values, stmt.Columns, len(values.Rows[0]))
+			if err != nil {
+				return relation{}, err
+			}
+			return t.insertValues(positions, values.Rows)
+		}
+		source, err := t.query(t.env, q)
+		if err != nil {
+			return relation{}, err
+		}
+		return t.insertRows(q, stmt, source)
+	})
+}
+
+// InsertFrom is Insert with the rows of source in place of stmt.Source.
+func InsertFrom(ctx *Context, stmt *ast.Insert, source vexec.External) (*Insertion, error) {
+	return insert(ctx, stmt, func(t *target) (relation, error) {
+		return t.insertRows(stmt, stmt, t.scanExternal(source))
+	})
+}
+
+func insert(ctx *Context, stmt *ast.Insert, rows func(*target) (relation, error)) (*Insertion, error) {
+	t, err := newTarget(ctx, stmt.With, stmt.Table, stmt.Alias)
+	if err != nil {
+		return nil, err
+	}
+	rel, err := rows(t)
+	if err != nil {
+		return nil, err
+	}
+	rel.node = define(rel.node, t.env, env{})
+	bound := &Insertion{Given: t.given}
+	if stmt.Conflict != nil {
+		if bound.Conflict, err = t.conflict(stmt.Conflict); err != nil {
+			return nil, err
+		}
+	}
+	bound.Write, err = t.write(rel, stmt.Returning)
+	return bound, err
+}
+
+// insertPositions returns the table's column for each of the source's.
+func (t *target) insertPositions(source ast.Node, names []ast.Name, width int) ([]int, error) {
+	if len(names) > 0 {
+		if len(names) != width {
+			return nil, errorAt(source, fault.Invalid, "the statement names %s, but each row has %s",
+				count(len(names), "column"), count(width, "value"))
+		}
+		return t.positions(names)
+	}
+	if len(t.table.Columns) != width {
+		return nil, errorAt(source, fault.Invalid, "table %q has %s, but each row has %s",
+			t.table.Name, count(len(t.table.Columns), "column"), count(width, "value"))
+	}
+	positions := make([]int, width)
+	for i := range positions {
+		positions[i] = i
+	}
+	return positions, nil
+}
+
+// defaultRow returns a row of the table in which all but the given positions are filled in.
+func (t *target) defaultRow(given []int) (row []*expr.Expr, err error) {
+	t.given, row = given, make([]*expr.Expr, len(t.table.Columns))
+	for _, position := range given {
+		row[position] = boolean(false)
+	}
+	for i := range row {
+		if row[i] == nil {
+			if row[i], err = Default(t.ctx, t.table, i); err != nil {
+				return nil, err
+			}
+		}
+	}
+	return row, nil
+}
+
+func (t *target) newColumns() []column {
+	columns := make([]column, len(t.table.Columns))
+	for i, c := range t.table.Columns {
+		columns[i] = t.newColumn(c.Name, c.Type)
+	}
+	return columns
+}
+
+// insertValues casts each value straight to its column's type, so the rows need no type in common.
+func (t *target) insertValues(positions []int, rows [][]ast.Expr) (relation, error) {
+	defaults, err := t.defaultRow(positions)
+	if err != nil {
+		return relation{}, err
+	}
+	f := t.newFrame(t.env, &scope{}, "VALUES")
+	g := grid{rows: make([][]*expr.Expr, 0, len(rows))}
+	for _, written := range rows {
+		row := slices.Clone(defaults)
+		for i, position := range positions {
+			if row[position], err = t.value(f, written[i], position); err != nil {
+				return relation{}, err
+			}
+		}
+		g.add(f, row)
+	}
+	return t.gridRelation(g, t.newColumns()), nil
+}
+
+func (t *target) insertRows(at ast.Node, stmt *ast.Insert, source relation) (relation, error) {
+	names := stmt.Columns
+	if stmt.ByName {
+		names = nil
+		for _, c := range source.columns {
+			names = append(names, ast.Name{Pos: ast.Pos(at.Span()), Text: c.name})
+		}
+	}
+	positions, err := t.insertPositions(at, names, len(source.columns))
+	if err != nil {
+		return relation{}, err
+	}
+	row, err := t.defaultRow(positions)
+	if err != nil {
+		return relation{}, err
+	}
+	for i, position := range positions {
+		if row[position], err = t.cast(at, source.columns[i].Ref(), t.table.Columns[position].Type); err != nil {
+			return relation{}, err
+		}
+	}
+	columns, project := t.newColumns(), &plan.Project{Input: source.node}
+	for i, e := range row {
+		project.Items = append(project.Items, plan.Assignment{ID: columns[i].ID, Expr: e})
+	}
+	return relation{node: project, columns: columns}, nil
+}
+
+func (t *target) conflict(clause *ast.OnConflict) (c *Conflict, err error) {
+	c = &Conflict{}
+	if c.Index, err = t.conflictKey(clause); err != nil {
+		return nil, err
+	}
+	f := &frame{binder: t.binder, scope: newScope(rowTable(t.table, t.name, 0)), clause: "ON CONFLICT"}
+	f.scope.tables = append(f.scope.tables, rowTable(t.table, "excluded", len(t.table.Columns)))
+	if c.Assigned, c.Values, err = t.assignments(f, clause.Set); err != nil {
+		return nil, err
+	}
+	if clause.Where != nil {
+		c.Where, err = f.condition(clause.Where)
+	}
+	return c, err
+}
+
+func (t *target) conflictKey(clause *ast.OnConflict) (*catalog.Index, error) {
+	if name := clause.Constraint; name.Text != "" {
+		if index := t.table.Index(name.Text); index != nil && index.Unique() {
+			return index, nil
+		}
+		return nil, errorAt(name, fault.NotFound, "table %q has no unique key called %q", t.table.Name, name.Text)
+	}
+	if len(clause.Columns) == 0 {
+		return nil, nil
+	}
+	positions, err := t.positions(clause.Columns)
+	if err != nil {
+		return nil, err
+	}
+	if index := t.table.UniqueOn(positions); index != nil {
+		return index, nil
+	}
+	return nil, errorAt(clause.Columns[0], fault.Invalid,
+		"table %q has no PRIMARY KEY or UNIQUE key on exactly these columns", t.table.Name)
+}

@@ -1,0 +1,166 @@
+package bind
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+func (b *binder) query(outer env, q *ast.Query) (relation, error) {
+	defer b.leave()
+	if err := b.enter(q); err != nil {
+		return relation{}, err
+	}
+	e, err := b.declare(outer, q.With)
+	if err != nil {
+		return relation{}, err
+	}
+	var rel relation
+	if sel, ok := q.Body.(*ast.Select); ok {
+		rel, err = b.selectBlock(e, sel, q)
+	} else if rel, err = b.body(e, q.Body); err == nil {
+		rel, err = b.orderAndLimit(e, q, rel)
+	}
+	rel.node = define(rel.node, e, outer)
+	return rel, err
+}
+
+func (b *binder) body(e env, body ast.Body) (relation, error) {
+	switch body := body.(type) {
+	case *ast.Select:
+		return b.selectBlock(e, body, &ast.Query{})
+	case *ast.SetOp:
+		return b.setOp(e, body)
+	case *ast.Values:
+		return b.values(e, body)
+	}
+	return b.query(e, body.(*ast.Query))
+}
+
+// orderAndLimit applies the last clauses of q to a body that is not a SELECT, and
+// so offers only its result to sort by.
+func (b *binder) orderAndLimit(e env, q *ast.Query, rel relation) (relation, error) {
+	f := b.newFrame(e, &scope{columnList: columnList{columns: rel.columns}}, "ORDER BY")
+	var keys []plan.SortKey
+	for _, item := range orderItems(q, len(rel.columns)) {
+		i, err := rel.position(item.Expr)
+		if err != nil {
+			return relation{}, err
+		}
+		var key *expr.Expr
+		if i >= 0 {
+			key = b.read(rel.columns[i], item.Expr.Span())
+		} else if key, err = f.expr(item.Expr); err != nil {
+			return relation{}, err
+		}
+		keys = append(keys, b.sortKey(key, item))
+	}
+	var err error
+	rel.node, err = b.sortAndLimit(e, q, f.subqueries.attach(rel.node), keys)
+	return rel, err
+}
+
+// position returns the column that an ORDER BY term names or numbers, or absent.
+func (r relation) position(term ast.Expr) (int, error) {
+	if i, err := ordinal(term, len(r.columns), "ORDER BY"); i >= 0 || err != nil {
+		return i, err
+	}
+	name := columnName(ast.SelectItem{Expr: term})
+	for _, columns := range append([][]column{r.columns}, r.branches...) {
+		for i, c := range columns {
+			if strings.EqualFold(c.name, name) {
+				return i, nil
+			}
+		}
+	}
+	return absent, nil
+}
+
+// ordinal returns the position of the column that term numbers, or absent if it is not a number.
+func ordinal(term ast.Expr, columns int, clause string) (int, error) {
+	literal, ok := term.(*ast.Literal)
+	if !ok || literal.Kind != ast.Integer {
+		return absent, nil
+	}
+	n, err := strconv.Atoi(literal.Text)
+	if err != nil || n < 1 || n > columns {
+		return absent, errorAt(term, fault.Invalid, "%s %s is out of range: the query has %s",
+			clause, literal.Text, count(columns, "column"))
+	}
+	return n - 1, nil
+}
+
+// orderItems returns the ORDER BY of q, with ALL written as ordinals.
+func orderItems(q *ast.Query, columns int) []ast.OrderItem {
+	if !q.OrderByAll {
+		return q.OrderBy
+	}
+	items := make([]ast.OrderItem, columns)
+	for i := range items {
+		items[i] = q.OrderBy[0]
+		items[i].Expr = &ast.Literal{Pos: q.Pos, Kind: ast.Integer, Text: strconv.Itoa(i + 1)}
+	}
+	return items
+}
+
+func (b *binder) sortKey(e *expr.Expr, item ast.OrderItem) plan.SortKey {
+	first := item.Nulls == ast.NullsFirst
+	if item.Nulls == ast.NullsDefault {
+		first = item.Desc && b.ctx.NullsFirstDesc || !item.Desc && b.ctx.NullsFirstAsc
+	}
+	return plan.SortKey{Expr: b.comparable(e), Desc: item.Desc, NullsFirst: first}
+}
+
+func (f *frame) sortKeys(items []ast.OrderItem) ([]plan.SortKey, error) {
+	var keys []plan.SortKey
+	for _, item := range items {
+		e, err := f.expr(item.Expr)
+		if err != nil {
+			return nil, err
+		}
+		keys = append(keys, f.sortKey(e, item))
+	}
+	return keys, nil
+}
+
+func sorted(n plan.Node, keys []plan.SortKey) plan.Node {
+	if len(keys) == 0 {
+		return n
+	}
+	return &plan.Sort{Input: n, Keys: keys}
+}
+
+func (b *binder) sortAndLimit(e env, q *ast.Query, n plan.Node, keys []plan.SortKey) (plan.Node, error) {
+	if q.Limit == nil && q.Offset == nil {
+		return sorted(n, keys), nil
+	}
+	f := b.newFrame(e, &scope{}, "LIMIT")
+	limit, err := f.rowCount(q.Limit, "LIMIT")
+	if err != nil {
+		return nil, err
+	}
+	offset, err := f.rowCount(q.Offset, "OFFSET")
+	if err != nil {
+		return nil, err
+	}
+	if readsColumn(limit) || readsColumn(offset) {
+		return sorted(b.plan.LimitEach(f.subqueries.attach(n), nil, keys, limit, offset), keys), nil
+	}
+	return &plan.Limit{Input: sorted(n, keys), Count: limit, Offset: offset}, nil
+}
+
+func (f *frame) rowCount(term ast.Expr, clause string) (*expr.Expr, error) {
+	if term == nil {
+		return nil, nil
+	}
+	e, err := f.typed(term, types.BigInt)
+	if err == nil && e.Op == expr.Const && !e.Value.IsNull() && e.Value.Int64() < 0 {
+		return nil, errorAt(term, fault.Invalid, "%s cannot be negative", clause)
+	}
+	return e, err
+}

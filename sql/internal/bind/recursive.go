@@ -1,0 +1,87 @@
+package bind
+
+import (
+	"errors"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+var errReadsItself = errors.New("can read itself only in the last operand of a UNION")
+
+// recursive binds the definition of e.ctes, which reads itself. If it is not a
+// UNION, the result is the error misplaced.
+func (b *binder) recursive(e env, q *ast.Query, misplaced error) (relation, error) {
+	union, ok := q.Body.(*ast.SetOp)
+	if !ok || union.Kind != ast.Union {
+		return relation{}, misplaced
+	}
+	// Recursive CTEs within each other are bound twice at each level.
+	if err := b.grow(q, q.End-q.Start); err != nil {
+		return relation{}, err
+	}
+	// The definition's own CTEs are computed outside the loop, so they cannot read it.
+	outer := e.ctes.env
+	inner, err := b.declare(outer, q.With)
+	if err != nil {
+		return relation{}, err
+	}
+	self := &cte{def: e.ctes.def, env: inner, seeding: true}
+	rel, err := b.recursiveUnion(env{outer: e.outer, ctes: self}, self, union)
+	if err == nil {
+		rel, err = b.orderAndLimit(inner, q, rel)
+	}
+	rel.node = define(rel.node, inner, outer)
+	return rel, err
+}
+
+func (b *binder) recursiveUnion(e env, self *cte, union *ast.SetOp) (relation, error) {
+	seed, err := b.body(e, union.L)
+	if err != nil {
+		return relation{}, err
+	}
+	columns, err := renamed(seed.columns, self.def.Columns[:min(len(self.def.Columns), len(seed.columns))])
+	if err != nil {
+		return relation{}, err
+	}
+	step, err := b.recursiveStep(e, self, columns, union)
+	if err != nil {
+		return relation{}, err
+	}
+	if seed, err = b.conform(union.L, seed, self.columns); err != nil {
+		return relation{}, err
+	}
+	if step, err = b.conform(union.R, step, self.columns); err != nil {
+		return relation{}, err
+	}
+	node := &plan.Recursive{
+		CTE: self.shared, Distinct: !union.All,
+		Seed: seed.node, SeedSources: seed.ids(), Step: step.node, StepSources: step.ids(),
+	}
+	return relation{node: node, columns: self.columns}, nil
+}
+
+// recursiveStep binds the last operand. The columns have the seed's types, but one
+// that the seed fills with a bare NULL takes its type from the step.
+func (b *binder) recursiveStep(e env, self *cte, columns []column, union *ast.SetOp) (relation, error) {
+	self.seeding, self.columns = false, b.freshColumns(columns)
+	self.shared = &plan.CTE{Name: self.def.Name.Text, Columns: planColumns(self.columns)}
+	step, err := b.body(e, union.R)
+	if err == nil {
+		err = checkWidth(union.R, ast.Union, len(columns), len(step.columns))
+	}
+	if err != nil {
+		return relation{}, err
+	}
+	retyped := false
+	for i, c := range step.columns {
+		if columns[i].Type == types.Null && c.Type != types.Null {
+			columns[i].Type, retyped = c.Type, true
+		}
+	}
+	if retyped {
+		return b.recursiveStep(e, self, columns, union)
+	}
+	return step, nil
+}

@@ -1,0 +1,118 @@
+package bind
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A regrouper rewrites expressions over the rows of FROM to read the groups.
+type regrouper struct {
+	*block
+	input plan.ColumnSet
+	// results holds what stands for each key above the Aggregate.
+	results []*expr.Expr
+	err     error
+}
+
+// aggregate groups n if the block asks for that, and makes the later clauses read the groups.
+func (s *block) aggregate(n plan.Node) (plan.Node, error) {
+	if !s.groups.active {
+		return n, nil
+	}
+	node := &plan.Aggregate{Input: s.groups.subqueries.attach(n), Sets: s.groups.sets, SetIndex: s.groups.setIndex}
+	for _, call := range s.groups.calls {
+		node.Calls = append(node.Calls, call.AggregateCall)
+	}
+	r := &regrouper{block: s, input: plan.SetOf(node.Input.Output())}
+	for _, key := range s.groups.keys {
+		if err := r.addKey(node, key); err != nil {
+			return nil, err
+		}
+	}
+	for i, e := range s.outputs {
+		s.outputs[i] = s.collated(r.rewrite(e), s.caseless[e])
+	}
+	r.condition(s.having)
+	r.condition(s.qualify)
+	r.joins(s.subqueries)
+	r.joins(s.windows.subqueries)
+	for _, window := range s.windows.nodes {
+		plan.RewriteExprs(window, r.rewrite)
+	}
+	return node, r.err
+}
+
+func (r *regrouper) addKey(node *plan.Aggregate, key *expr.Expr) error {
+	compared, label := r.comparable(key), "key"
+	if key.Op == expr.Column {
+		label = r.plan.Labels[key.ID]
+	}
+	column := plan.Column{ID: compared.ID, Type: compared.Type}
+	if compared.Op != expr.Column || node.Sets != nil || !r.input.Has(key.ID) {
+		column = r.plan.NewColumn(label, compared.Type)
+	}
+	node.Keys = append(node.Keys, plan.Assignment{ID: column.ID, Expr: compared})
+	result := column.Ref()
+	if compared != key {
+		// The group shows one of its own spellings, not the folded key.
+		first, err := aggregate.Resolve("any_value", []aggregate.Arg{{Type: key.Type}})
+		if err != nil {
+			return err
+		}
+		spelling := r.plan.NewColumn(label, key.Type)
+		node.Calls = append(node.Calls, plan.AggregateCall{Column: spelling, Func: first, Args: []*expr.Expr{key}})
+		result = choose(expr.NewTest(expr.IsNull, result), result, spelling.Ref())
+	}
+	r.results = append(r.results, result)
+	return nil
+}
+
+func (r *regrouper) condition(c condition) {
+	for i, term := range c.plain {
+		c.plain[i] = r.rewrite(term)
+	}
+	for i, term := range c.dependent {
+		c.dependent[i].cond = r.rewrite(term.cond)
+		r.joins(term.subqueries)
+	}
+}
+
+func (r *regrouper) joins(s subqueries) {
+	for _, join := range s.joins {
+		plan.RewriteExprs(join, r.rewrite)
+		if join.Lateral {
+			plan.Walk(join.Right, func(n plan.Node) bool {
+				plan.RewriteExprs(n, r.rewrite)
+				return true
+			})
+		}
+	}
+}
+
+// rewrite replaces the largest parts of e that are keys. A constant is a key only
+// where it is the very select item that GROUP BY named.
+func (r *regrouper) rewrite(e *expr.Expr) *expr.Expr {
+	if i := r.groups.findKey(e); i >= 0 && (e == r.groups.keys[i] || readsColumn(e) || isVolatile(e)) {
+		return r.results[i]
+	}
+	if e.Op == expr.Column && r.input.Has(e.ID) && r.err == nil {
+		r.err = fault.At(e.Span, fault.Invalid,
+			"column %q must be in GROUP BY, or inside an aggregate such as any_value()", r.plan.Labels[e.ID])
+	}
+	result := e
+	for i, arg := range e.Args {
+		changed := r.rewrite(arg)
+		if changed != arg && result == e {
+			clone := *e
+			clone.Args, result = slices.Clone(e.Args), &clone
+		}
+		if changed != arg {
+			result.Args[i] = changed
+		}
+	}
+	return result
+}

@@ -1,0 +1,163 @@
+package bind
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A frame is the place of an expression: one clause of one query.
+type frame struct {
+	*binder
+	env    env
+	scope  *scope
+	clause string // for messages
+	// subqueries collects the joins that must be made before the expression is
+	// computed. It is nil where there is no plan to add them to.
+	subqueries *subqueries
+
+	// block is the SELECT, if its first aliases items may be named by their aliases.
+	block   *block
+	aliases int
+	// grouped is set in the clauses that see the groups, and so may hold aggregates.
+	grouped  bool
+	windowed bool
+	// aliasesHideUngrouped lets an alias win over a column that GROUP BY has made unusable.
+	aliasesHideUngrouped bool
+
+	// lent counts the times that a query within has read this frame's row.
+	lent int
+}
+
+func (b *binder) newFrame(e env, s *scope, clause string) *frame {
+	return &frame{binder: b, env: e, scope: s, clause: clause, subqueries: &subqueries{}}
+}
+
+// inner is the env of a query within f.
+func (f *frame) inner() env { return env{outer: f, ctes: f.env.ctes} }
+
+// subqueries are joins that still lack their left side.
+type subqueries struct{ joins []*plan.Join }
+
+// attach makes the waiting joins on top of n.
+func (s *subqueries) attach(n plan.Node) plan.Node {
+	for _, join := range s.joins {
+		join.Left, n = n, join
+	}
+	s.joins = nil
+	return n
+}
+
+// columnRef resolves a name: the columns of FROM come first, then the aliases of
+// the select list, and then the same for each enclosing query.
+func (f *frame) columnRef(ref *ast.ColumnRef) (*expr.Expr, error) {
+	if ref.Schema != "" && !isSchema(ref.Schema) {
+		return nil, errorAt(ref, fault.NotFound, "schema %q does not exist", ref.Schema)
+	}
+	for owner := f; owner != nil; owner = owner.env.outer {
+		e, err := owner.ownName(ref)
+		if e == nil && err == nil {
+			continue
+		}
+		if owner != f {
+			owner.lent++
+		}
+		return e, err
+	}
+	return nil, f.unknownColumn(ref)
+}
+
+// ownName resolves ref without the enclosing queries. It returns nil if f lacks it.
+func (f *frame) ownName(ref *ast.ColumnRef) (*expr.Expr, error) {
+	c, ok, err := f.lookup(f.scope, ref)
+	usable := ok && (!f.aliasesHideUngrouped || !f.block.groups.hides(c))
+	if !usable && (err == nil || f.aliasesHideUngrouped) {
+		if item := f.findAlias(ref); item >= 0 {
+			return f.expandAlias(ref, item)
+		}
+	}
+	if !ok {
+		return nil, err
+	}
+	if c.merged != nil {
+		if err := f.repeat(ref, c.merged, 1); err != nil {
+			return nil, err
+		}
+	}
+	return f.read(c, ref.Span()), nil
+}
+
+// owner returns the frame whose FROM or select list has ref, or nil.
+func (f *frame) owner(ref *ast.ColumnRef) *frame {
+	for ; f != nil; f = f.env.outer {
+		if _, ok, err := f.lookup(f.scope, ref); ok || err != nil || f.findAlias(ref) >= 0 {
+			return f
+		}
+	}
+	return nil
+}
+
+func (f *frame) findAlias(ref *ast.ColumnRef) int {
+	if ref.Table == "" {
+		for i := f.aliases - 1; i >= 0; i-- {
+			if item := &f.block.items[i]; item.aliased && strings.EqualFold(item.name, ref.Name) {
+				return i
+			}
+		}
+	}
+	return absent
+}
+
+// expandAlias binds a select item again, in this clause.
+func (f *frame) expandAlias(ref *ast.ColumnRef, item int) (*expr.Expr, error) {
+	if key := f.block.items[item].key; key != nil {
+		return key, f.repeat(ref, key, 1)
+	}
+	defer f.leave()
+	if err := f.enter(ref); err != nil {
+		return nil, err
+	}
+	f.expanding++
+	e, err := f.item(item)
+	f.expanding--
+	if err == nil && isVolatile(e) {
+		return nil, errorAt(ref, fault.Unsupported,
+			"alias %q would be computed again here, with another result; compute it in a subquery", ref.Name)
+	}
+	return e, err
+}
+
+// item binds an entry of the select list, which sees only the aliases before it.
+func (f *frame) item(i int) (*expr.Expr, error) {
+	item := &f.block.items[i]
+	if item.expr == nil {
+		return f.read(item.column, item.at.Span()), nil
+	}
+	own := *f
+	own.aliases, own.aliasesHideUngrouped = i, false
+	return own.expr(item.expr)
+}
+
+func (f *frame) unknownColumn(ref *ast.ColumnRef) error {
+	var names, tables []string
+	for owner := f; owner != nil; owner = owner.env.outer {
+		for _, t := range owner.scope.tables {
+			if ref.Table != "" && strings.EqualFold(t.name, ref.Table) {
+				return errorAt(ref, fault.NotFound, "table %q has no column %q%s",
+					t.name, ref.Name, suggest(ref.Name, namesOf(t.columns)))
+			}
+			tables = append(tables, t.name)
+		}
+		names = append(names, namesOf(owner.scope.columns)...)
+		for i := range owner.aliases {
+			names = append(names, owner.block.items[i].name)
+		}
+	}
+	if ref.Table != "" {
+		return errorAt(ref, fault.NotFound, "table %q is not in FROM%s", ref.Table, suggest(ref.Table, tables))
+	}
+	return errorAt(ref, fault.NotFound, "column %q does not exist%s", ref.Name, suggest(ref.Name, names))
+}

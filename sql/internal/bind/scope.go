@@ -1,0 +1,222 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A column is a column of the plan under the name that the query knows it by.
+type column struct {
+	plan.Column
+	name     string
+	caseless bool
+	// merged stands in for Column where FULL JOIN … USING has made one of two.
+	merged *expr.Expr
+}
+
+func planColumns(columns []column) []plan.Column {
+	result := make([]plan.Column, len(columns))
+	for i, c := range columns {
+		result[i] = c.Column
+	}
+	return result
+}
+
+func namesOf(columns []column) []string {
+	names := make([]string, len(columns))
+	for i, c := range columns {
+		names[i] = c.name
+	}
+	return names
+}
+
+func (b *binder) newColumn(name string, t types.Type) column {
+	return column{Column: b.plan.NewColumn(name, t), name: name}
+}
+
+// read returns an expression for c, placed at span.
+func (b *binder) read(c column, span fault.Span) *expr.Expr {
+	e := c.Ref()
+	if c.merged != nil {
+		*e = *c.merged
+	}
+	e.Span = span
+	return b.collated(e, c.caseless)
+}
+
+// What find returns in place of a position.
+const (
+	absent    = -1
+	ambiguous = -2
+)
+
+// indexAfter is how many columns a columnList compares before it makes an index.
+const indexAfter = 4096
+
+// A columnList finds columns by name.
+type columnList struct {
+	columns  []column
+	compared int
+	index    map[string]int
+}
+
+// find returns the position of the one column of this name.
+func (l *columnList) find(name string) int {
+	if l.compared > max(indexAfter, 16*len(l.columns)) {
+		return l.findIndexed(name)
+	}
+	l.compared += len(l.columns)
+	found := absent
+	for i := range l.columns {
+		if strings.EqualFold(l.columns[i].name, name) {
+			if found != absent {
+				return ambiguous
+			}
+			found = i
+		}
+	}
+	return found
+}
+
+func (l *columnList) findIndexed(name string) int {
+	if l.index == nil {
+		l.index = make(map[string]int, len(l.columns))
+		for i, c := range l.columns {
+			key := strings.ToLower(c.name)
+			if _, taken := l.index[key]; taken {
+				i = ambiguous
+			}
+			l.index[key] = i
+		}
+	}
+	if i, ok := l.index[strings.ToLower(name)]; ok {
+		return i
+	}
+	return absent
+}
+
+// A table is one named item of FROM.
+type table struct {
+	columnList
+	name string
+	scan *plan.Scan // of a stored table, which also has the column rowid
+	// synonym is a second name for the only column of generate_series or range.
+	synonym string
+}
+
+// A scope holds what the tables of one FROM offer.
+type scope struct {
+	columnList // what * lists and bare names find
+	tables     []*table
+}
+
+func newScope(t *table) *scope {
+	return &scope{columnList: columnList{columns: slices.Clip(t.columns)}, tables: []*table{t}}
+}
+
+// lookup finds the column that ref names, if this scope has it.
+func (b *binder) lookup(s *scope, ref *ast.ColumnRef) (found column, ok bool, err error) {
+	if ref.Table == "" {
+		switch i := s.find(ref.Name); i {
+		case ambiguous:
+			return column{}, false, ambiguousColumn(s, ref)
+		case absent:
+		default:
+			return s.columns[i], true, nil
+		}
+	}
+	for _, t := range s.tables {
+		c, has := column{}, false
+		if strings.EqualFold(t.name, ref.Table) {
+			if i := t.find(ref.Name); i >= 0 {
+				c, has = t.columns[i], true
+			}
+		} else if ref.Table != "" {
+			continue
+		}
+		if !has {
+			c, has = b.hiddenColumn(t, ref.Name)
+		}
+		if has && ok {
+			return column{}, false, ambiguousColumn(s, ref)
+		}
+		if has {
+			found, ok = c, true
+		}
+	}
+	return found, ok, nil
+}
+
+// hiddenColumn finds a column that * does not list.
+func (b *binder) hiddenColumn(t *table, name string) (column, bool) {
+	switch {
+	case t.scan != nil && strings.EqualFold(name, "rowid"):
+		return b.rowID(t.scan), true
+	case t.synonym != "" && strings.EqualFold(name, t.synonym):
+		return t.columns[0], true
+	}
+	return column{}, false
+}
+
+func (b *binder) rowID(scan *plan.Scan) column {
+	if !slices.Contains(scan.Fields, plan.RowIDField) {
+		scan.Columns = append(scan.Columns, b.plan.NewColumn("rowid", types.BigInt))
+		scan.Fields = append(scan.Fields, plan.RowIDField)
+	}
+	return column{Column: scan.Columns[len(scan.Columns)-1], name: "rowid"}
+}
+
+func ambiguousColumn(s *scope, ref *ast.ColumnRef) error {
+	if ref.Table != "" {
+		return errorAt(ref, fault.Invalid, "two tables are called %q; give one an alias", ref.Table)
+	}
+	var choices []string
+	for _, t := range s.tables {
+		if t.find(ref.Name) >= 0 && len(choices) < 2 {
+			choices = append(choices, t.name+"."+ref.Name)
+		}
+	}
+	if len(choices) < 2 || strings.EqualFold(choices[0], choices[1]) {
+		return errorAt(ref, fault.Invalid, "column %q is ambiguous", ref.Name)
+	}
+	return errorAt(ref, fault.Invalid, "column %q is ambiguous; write %s or %s", ref.Name, choices[0], choices[1])
+}
+
+// renamed returns columns with the leading ones called names, and no name twice.
+func renamed(columns []column, names []ast.Name) ([]column, error) {
+	if len(names) > len(columns) {
+		return nil, errorAt(names[len(columns)], fault.Invalid, "%d names are given for %s",
+			len(names), count(len(columns), "column"))
+	}
+	columns = slices.Clone(columns)
+	for i, name := range names {
+		columns[i].name = name.Text
+	}
+	suffixes := make(map[string]int, len(columns))
+	for i := range columns {
+		base := strings.ToLower(columns[i].name)
+		name, key := columns[i].name, base
+		for suffixes[key] > 0 {
+			name = columns[i].name + "_" + strconv.Itoa(suffixes[base])
+			key = strings.ToLower(name)
+			suffixes[base]++
+		}
+		columns[i].name, suffixes[key] = name, 1
+	}
+	return columns, nil
+}
+
+// count spells out an amount, such as "1 column" or "2 columns".
+func count(n int, noun string) string {
+	if n != 1 {
+		noun += "s"
+	}
+	return strconv.Itoa(n) + " " + noun
+}

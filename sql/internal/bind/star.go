@@ -1,0 +1,103 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// An item is one entry of a select list whose stars have been expanded.
+type item struct {
+	at      ast.Node
+	expr    ast.Expr // nil for a column that a star lists
+	column  column
+	name    string
+	aliased bool
+	// key is the bound item, if the query groups by it.
+	key *expr.Expr
+}
+
+func (b *binder) expandStars(s *scope, list []ast.SelectItem) ([]item, error) {
+	items := make([]item, 0, len(list))
+	for _, entry := range list {
+		star, ok := entry.Expr.(*ast.Star)
+		if !ok {
+			items = append(items, item{at: entry.Expr, expr: entry.Expr, name: b.itemName(s, entry), aliased: entry.Alias.Text != ""})
+			continue
+		}
+		expanded, err := b.expandStar(s, star)
+		if err != nil {
+			return nil, err
+		}
+		items = append(items, expanded...)
+		if len(items) > maxResultColumns {
+			return nil, errorAt(star, fault.LimitExceeded, "the query has more than %d columns", maxResultColumns)
+		}
+	}
+	if len(items) == 0 && len(list) > 0 {
+		return nil, errorAt(list[0].Expr, fault.Invalid, "EXCLUDE leaves no column")
+	}
+	return items, nil
+}
+
+// itemName names a result column. A plain column is spelled as its table spells it.
+func (b *binder) itemName(s *scope, entry ast.SelectItem) string {
+	if ref, ok := entry.Expr.(*ast.ColumnRef); ok && entry.Alias.Text == "" {
+		if c, ok, _ := b.lookup(s, ref); ok {
+			return c.name
+		}
+	}
+	return columnName(entry)
+}
+
+func (b *binder) expandStar(s *scope, star *ast.Star) ([]item, error) {
+	columns, err := starColumns(s, star)
+	if err != nil {
+		return nil, err
+	}
+	items := make([]item, len(columns))
+	for i, c := range columns {
+		items[i] = item{at: star, column: c, name: c.name}
+	}
+	for _, ref := range star.Exclude {
+		qualified, _, _ := b.lookup(s, ref)
+		before := len(items)
+		items = slices.DeleteFunc(items, func(it item) bool {
+			return strings.EqualFold(it.name, ref.Name) && (ref.Table == "" || it.column.ID == qualified.ID)
+		})
+		if len(items) == before {
+			return nil, errorAt(ref, fault.NotFound, "there is no column %q to exclude%s",
+				ref.Name, suggest(ref.Name, namesOf(columns)))
+		}
+	}
+	for _, replacement := range star.Replace {
+		name := replacement.Alias
+		i := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(it.name, name.Text) })
+		if i < 0 {
+			return nil, errorAt(name, fault.NotFound, "there is no column %q to replace%s",
+				name.Text, suggest(name.Text, namesOf(columns)))
+		}
+		items[i] = item{at: replacement.Expr, expr: replacement.Expr, name: name.Text, aliased: true}
+	}
+	return items, nil
+}
+
+func starColumns(s *scope, star *ast.Star) ([]column, error) {
+	if len(s.tables) == 0 {
+		return nil, errorAt(star, fault.Invalid, "* needs a FROM clause")
+	}
+	if star.Table == "" {
+		return s.columns, nil
+	}
+	var names []string
+	for _, t := range s.tables {
+		if strings.EqualFold(t.name, star.Table) {
+			return t.columns, nil
+		}
+		names = append(names, t.name)
+	}
+	return nil, errorAt(star, fault.NotFound, "table %q is not in FROM%s", star.Table, suggest(star.Table, names))
+}

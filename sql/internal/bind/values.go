@@ -1,0 +1,82 @@
+package bind
+
+import (
+	"slices"
+	"strconv"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// A grid is the bound rows of VALUES.
+type grid struct {
+	rows [][]*expr.Expr
+	// subqueries holds those of each row that has any.
+	subqueries map[int]subqueries
+}
+
+// add appends a row that was bound in f.
+func (g *grid) add(f *frame, row []*expr.Expr) {
+	if len(f.subqueries.joins) > 0 {
+		if g.subqueries == nil {
+			g.subqueries = map[int]subqueries{}
+		}
+		g.subqueries[len(g.rows)], f.subqueries.joins = *f.subqueries, nil
+	}
+	g.rows = append(g.rows, row)
+}
+
+func (b *binder) values(e env, values *ast.Values) (relation, error) {
+	f := b.newFrame(e, &scope{}, "VALUES")
+	var g grid
+	for _, written := range values.Rows {
+		row, err := f.exprs(written)
+		if err != nil {
+			return relation{}, err
+		}
+		g.add(f, row)
+	}
+	columns := make([]column, len(g.rows[0]))
+	cells := make([]**expr.Expr, len(g.rows))
+	for i := range columns {
+		caseless := false
+		for r, row := range g.rows {
+			cells[r], caseless = &row[i], caseless || b.caseless[row[i]]
+		}
+		if err := b.unifyInPlace(values.Rows[0][i], cells...); err != nil {
+			return relation{}, err
+		}
+		columns[i] = b.newColumn("col"+strconv.Itoa(i), g.rows[0][i].Type)
+		columns[i].caseless = caseless
+	}
+	return b.gridRelation(g, columns), nil
+}
+
+// gridRelation yields the rows of g, which have the types of columns. A Values node
+// reads no column, so each row that does becomes a branch of a union.
+func (b *binder) gridRelation(g grid, columns []column) relation {
+	var parts []relation
+	for start := 0; start < len(g.rows); {
+		end := start
+		for end < len(g.rows) && !slices.ContainsFunc(g.rows[end], readsColumn) {
+			end++
+		}
+		part := relation{node: &plan.Values{Columns: planColumns(columns), Rows: g.rows[start:end:end]}, columns: columns}
+		if end == start {
+			joins := g.subqueries[start]
+			project := &plan.Project{Input: joins.attach(oneRow())}
+			for i, e := range g.rows[start] {
+				project.Items = append(project.Items, plan.Assignment{ID: columns[i].ID, Expr: e})
+			}
+			part.node, end = project, end+1
+		}
+		if parts, start = append(parts, part), end; start < len(g.rows) {
+			columns = b.freshColumns(columns)
+		}
+	}
+	if len(parts) == 1 {
+		return parts[0]
+	}
+	return b.union(parts)
+}

@@ -1,0 +1,91 @@
+package bind
+
+import (
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+)
+
+// A dependentTerm is a conjunct that needs subqueries.
+type dependentTerm struct {
+	subqueries
+	cond *expr.Expr
+}
+
+// where filters n. The terms without subqueries come first, so that the others see fewer rows.
+func (f *frame) where(n plan.Node, cond ast.Expr) (plan.Node, error) {
+	plain, dependent, err := f.conjuncts(cond)
+	if err != nil {
+		return nil, err
+	}
+	return applyTerms(filter(n, plain), dependent), nil
+}
+
+func filter(n plan.Node, terms []*expr.Expr) plan.Node {
+	if len(terms) == 0 {
+		return n
+	}
+	return &plan.Filter{Input: n, Where: terms}
+}
+
+// conjuncts binds the terms of cond, which may be nil.
+func (f *frame) conjuncts(cond ast.Expr) (plain []*expr.Expr, dependent []dependentTerm, err error) {
+	for _, term := range splitAnd(nil, cond) {
+		e, err := f.condition(term)
+		if err != nil {
+			return nil, nil, err
+		}
+		if len(f.subqueries.joins) == 0 {
+			plain = plan.Conjuncts(plain, e)
+			continue
+		}
+		dependent = append(dependent, dependentTerm{*f.subqueries, e})
+		f.subqueries.joins = nil
+	}
+	return plain, dependent, nil
+}
+
+func splitAnd(terms []ast.Expr, cond ast.Expr) []ast.Expr {
+	if logic, ok := cond.(*ast.Logic); ok && logic.Op == ast.And {
+		for _, term := range logic.Terms {
+			terms = splitAnd(terms, term)
+		}
+		return terms
+	}
+	if cond == nil {
+		return terms
+	}
+	return append(terms, cond)
+}
+
+func applyTerms(n plan.Node, terms []dependentTerm) plan.Node {
+	for _, term := range terms {
+		last := term.joins[len(term.joins)-1]
+		n = term.attach(n)
+		if !absorb(last, term.cond) {
+			n = filter(n, plan.Conjuncts(nil, term.cond))
+		}
+	}
+	return n
+}
+
+// absorb makes a semi or an anti join of a mark join if cond only tests its mark.
+// NOT IN stays a mark join, since a NULL must reject the row.
+func absorb(join *plan.Join, cond *expr.Expr) bool {
+	isMark := func(e *expr.Expr) bool {
+		return join.Kind == plan.MarkJoin && e.Op == expr.Column && e.ID == join.Mark.ID
+	}
+	switch {
+	case isMark(cond):
+		join.Kind = plan.SemiJoin
+	case cond.Op == expr.Not && isMark(cond.Args[0]) && join.Test == nil:
+		join.Kind = plan.AntiJoin
+	default:
+		return false
+	}
+	if join.Test != nil {
+		join.On = plan.Conjuncts(nil, join.Test)
+	}
+	join.Mark, join.Test = plan.Column{}, nil
+	return true
+}

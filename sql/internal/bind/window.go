@@ -1,0 +1,211 @@
+package bind
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/window"
+)
+
+// A windowing collects a block's window calls, in one node for each partitioning and order.
+type windowing struct {
+	nodes      []*plan.Window
+	calls      []windowCall
+	uses       int
+	subqueries subqueries
+}
+
+type windowCall struct {
+	plan.WindowCall
+	node    *plan.Window
+	written []*expr.Expr
+}
+
+func (w *windowing) apply(n plan.Node) plan.Node {
+	n = w.subqueries.attach(n)
+	for _, node := range w.nodes {
+		node.Input, n = n, node
+	}
+	return n
+}
+
+func (f *frame) windowCall(call *ast.Call) (*expr.Expr, error) {
+	switch {
+	case !f.windowed:
+		return nil, errorAt(call, fault.Invalid, "a window function is not allowed in %s", f.clause)
+	case len(call.OrderBy) > 0:
+		return nil, errorAt(call, fault.Unsupported, "a window function cannot order its arguments; order its window")
+	}
+	w := &f.block.windows
+	inside := *f
+	inside.clause, inside.windowed, inside.subqueries = "another window function", false, &w.subqueries
+	bound, err := inside.windowParts(call)
+	if err != nil {
+		return nil, err
+	}
+	w.uses++
+	return f.read(column{Column: f.addWindowCall(w, bound)}, call.Span()), nil
+}
+
+func (b *binder) addWindowCall(w *windowing, call windowCall) plan.Column {
+	i := slices.IndexFunc(w.nodes, func(n *plan.Window) bool {
+		return slices.EqualFunc(n.Partition, call.node.Partition, b.same) && b.sameOrder(n.Order, call.node.Order)
+	})
+	if i < 0 {
+		i, w.nodes = len(w.nodes), append(w.nodes, call.node)
+	}
+	call.node = w.nodes[i]
+	for _, other := range w.calls {
+		if b.sameWindowCall(call, other) {
+			return other.Column
+		}
+	}
+	call.Column = b.plan.NewColumn(call.Func.Name, call.Func.Result)
+	call.node.Calls, w.calls = append(call.node.Calls, call.WindowCall), append(w.calls, call)
+	return call.Column
+}
+
+func (b *binder) sameWindowCall(x, y windowCall) bool {
+	return x.node == y.node && x.Func.Name == y.Func.Name && x.Frame == y.Frame &&
+		x.Distinct == y.Distinct && x.IgnoreNulls == y.IgnoreNulls && slices.EqualFunc(x.written, y.written, b.same) &&
+		b.same(x.Filter, y.Filter) && b.same(x.Start, y.Start) && b.same(x.End, y.End)
+}
+
+func (f *frame) windowParts(call *ast.Call) (bound windowCall, err error) {
+	bound.Distinct, bound.IgnoreNulls, bound.node = call.Distinct, call.IgnoreNulls, &plan.Window{}
+	if bound.written, err = f.arguments(call); err != nil {
+		return bound, err
+	}
+	name, args := f.collatedAggregate(call, bound.written)
+	bound.Func, err = resolveWith(f.binder, args, func(known []aggregate.Arg) (*window.Func, error) {
+		return window.Resolve(name, known)
+	})
+	if err != nil {
+		return bound, fault.Place(err, call.Span())
+	}
+	if bound.Args, err = f.castAll(call, args, bound.Func.Args); err != nil {
+		return bound, err
+	}
+	if call.Filter != nil {
+		if bound.Filter, err = f.condition(call.Filter); err != nil {
+			return bound, err
+		}
+	}
+	over, err := inherit(*call.Over, f.block.sel.Windows)
+	if err != nil {
+		return bound, err
+	}
+	if bound.node.Partition, err = f.exprs(over.PartitionBy); err != nil {
+		return bound, err
+	}
+	for i, e := range bound.node.Partition {
+		bound.node.Partition[i] = f.comparable(e)
+	}
+	if bound.node.Order, err = f.sortKeys(over.OrderBy); err != nil {
+		return bound, err
+	}
+	return bound, f.windowFrame(&bound, over.Frame)
+}
+
+// inherit completes w from the named window that it builds on, which sees only those before it.
+func inherit(w ast.Window, named []ast.NamedWindow) (ast.Window, error) {
+	if w.Base.Text == "" {
+		return w, nil
+	}
+	i := slices.IndexFunc(named, func(n ast.NamedWindow) bool { return strings.EqualFold(n.Name.Text, w.Base.Text) })
+	if i < 0 {
+		return w, errorAt(w.Base, fault.NotFound, "window %q does not exist", w.Base.Text)
+	}
+	base, err := inherit(*named[i].Window, named[:i])
+	if err != nil {
+		return w, err
+	}
+	if len(w.PartitionBy) > 0 && len(base.PartitionBy) > 0 || len(w.OrderBy) > 0 && len(base.OrderBy) > 0 ||
+		w.Frame != nil && base.Frame != nil {
+		return w, errorAt(w, fault.Invalid, "this window repeats a clause that window %q already has", w.Base.Text)
+	}
+	w.PartitionBy, w.OrderBy = slices.Concat(base.PartitionBy, w.PartitionBy), slices.Concat(base.OrderBy, w.OrderBy)
+	if w.Frame == nil {
+		w.Frame = base.Frame
+	}
+	return w, nil
+}
+
+var (
+	frameUnits = [...]window.Unit{ast.Rows: window.Rows, ast.Range: window.Range, ast.Groups: window.Groups}
+	frameEdges = [...]window.Edge{
+		ast.UnboundedPreceding: window.UnboundedPreceding, ast.Preceding: window.Preceding,
+		ast.CurrentRow: window.CurrentRow, ast.Following: window.Following, ast.UnboundedFollowing: window.UnboundedFollowing,
+	}
+	frameExclusions = [...]window.Exclusion{
+		ast.ExcludeNoOthers: window.ExcludeNothing, ast.ExcludeCurrentRow: window.ExcludeCurrentRow,
+		ast.ExcludeGroup: window.ExcludeGroup, ast.ExcludeTies: window.ExcludeTies,
+	}
+)
+
+func (f *frame) windowFrame(call *windowCall, written *ast.Frame) (err error) {
+	if written == nil {
+		call.Frame = window.Frame{Unit: window.Range, Start: window.UnboundedPreceding, End: window.CurrentRow}
+		return nil
+	}
+	start, end := written.Start.Kind, written.End.Kind
+	if start > end || start == ast.UnboundedFollowing || end == ast.UnboundedPreceding {
+		return errorAt(written, fault.Invalid, "the frame starts after it ends")
+	}
+	call.Frame = window.Frame{
+		Unit: frameUnits[written.Unit], Start: frameEdges[start], End: frameEdges[end], Exclude: frameExclusions[written.Exclude],
+	}
+	if call.Start, err = f.frameEdge(written.Unit, written.Start, call.node.Order); err != nil {
+		return err
+	}
+	if call.End, err = f.frameEdge(written.Unit, written.End, call.node.Order); err != nil {
+		return err
+	}
+	if written.Unit != ast.Range || call.Start == nil && call.End == nil {
+		return nil
+	}
+	return f.unifyInPlace(written, &call.node.Order[0].Expr, &call.Start, &call.End)
+}
+
+// frameEdge binds a bound's offset, or for RANGE the value that lies that far from the row's own.
+func (f *frame) frameEdge(unit ast.FrameUnit, bound ast.Bound, order []plan.SortKey) (*expr.Expr, error) {
+	if bound.Offset == nil {
+		return nil, nil
+	}
+	if unit != ast.Range {
+		return f.typed(bound.Offset, types.BigInt)
+	}
+	if len(order) != 1 {
+		return nil, errorAt(bound.Offset, fault.Invalid, "a RANGE frame with an offset needs exactly one ORDER BY key")
+	}
+	offset, err := f.expr(bound.Offset)
+	if err == nil && offset.Type == types.Varchar && !order[0].Expr.Type.IsNumeric() {
+		offset, err = f.cast(bound.Offset, offset, types.Interval)
+	}
+	if err != nil {
+		return nil, err
+	}
+	if !readsColumn(offset) && !variesByExecution(offset) {
+		if value, err := f.evaluate(offset); err == nil && (value.IsNull() || isNegative(value)) {
+			return nil, errorAt(bound.Offset, fault.Invalid, "a frame's offset cannot be negative or NULL")
+		}
+	}
+	op := ast.Add
+	if (bound.Kind == ast.Preceding) != order[0].Desc {
+		op = ast.Sub
+	}
+	return f.call(bound.Offset, string(op), order[0].Expr, offset)
+}
+
+func isNegative(v types.Value) bool {
+	if v.Type == types.Double {
+		return v.Float64() < 0
+	}
+	return v.Int128().Hi < 0
+}
