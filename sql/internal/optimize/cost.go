@@ -52,8 +52,8 @@ func lookupCost(entries float64) float64 {
 	return 1.5 + 8*entries/(entries+halfCached)
 }
 
-func groupCost(groups float64, keys, calls int) float64 {
-	return lookupCost(groups)*float64(min(keys, 2)) + float64(keys+calls)
+func groupCost(groups, keyWidth float64, calls int) float64 {
+	return min(keyWidth, 2)*lookupCost(groups) + 1.5*keyWidth + float64(calls)
 }
 
 // A load is the rows on one side of a join, and the width of what is carried with them.

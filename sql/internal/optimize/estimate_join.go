@@ -105,8 +105,7 @@ func (o *optimizer) joinProfile(j *plan.Join, rows float64) *profile {
 		}
 	}
 	build, probe := o.profileOf(j.Build()), o.profileOf(j.Probe())
-	p.cost = left.cost + right.cost + joinCost(
-		load{build.rows, float64(len(build.columns))}, load{probe.rows, float64(len(probe.columns))}, rows, isHashed(j))
+	p.cost = left.cost + right.cost + joinCost(build.load(), probe.load(), rows, isHashed(j))
 	return p
 }
 

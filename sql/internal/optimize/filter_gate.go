@@ -1,8 +1,12 @@
 package optimize
 
 import (
+	"slices"
+
+	"github.com/riffledb/riffle/runtimefilter"
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/types"
 )
 
 // passing estimates the share of the rows at a landing that have one of the keys of build.
@@ -38,9 +42,25 @@ func (p *placer) passingBound(build *profile, f *plan.RuntimeFilter, l landing) 
 	return probed.cut(f.Compare, bound.low+slack*(bound.high-bound.low))
 }
 
-// worthwhile asks the gate about one landing of f, which passes the given share of its rows.
-func (p *placer) worthwhile(f *plan.RuntimeFilter, build *profile, probe plan.Node, l landing, share float64) bool {
-	rows := p.profileOf(*l.place).rows * p.share(*l.place)
-	saved := p.profileOf(probe).cost*p.share(probe)/max(rows, 1) + lookupCost(build.rows)
-	return share < 0.9 && rows*(1-share)*saved > build.rows*float64(len(f.Keys))+rows*0.5
+// forecast describes f for the gate. shares gives the rows that pass at each landing.
+func (p *placer) forecast(
+	f *plan.RuntimeFilter, build *profile, probe plan.Node, landings []landing, shares []float64,
+) runtimefilter.Forecast {
+	forecast := runtimefilter.Forecast{BuildRows: build.rows, Selectivity: slices.Min(shares), Dense: p.isDense(f, build)}
+	for i, l := range landings {
+		// The guard soon pauses the filter where it drops nothing, so such landings cost little.
+		if shares[i] < (1+forecast.Selectivity)/2 {
+			forecast.ProbeRows += p.profileOf(*l.place).rows * p.share(*l.place)
+		}
+	}
+	forecast.Saving = p.profileOf(probe).cost*p.share(probe)/max(forecast.ProbeRows, 1) + lookupCost(build.rows)
+	return forecast
+}
+
+// isDense reports whether f is as cheap as a bitmap.
+func (p *placer) isDense(f *plan.RuntimeFilter, build *profile) bool {
+	const modestSpan = 1 << 26
+	s, t := p.spreadOf(build, f.Keys[0]), f.Keys[0].Type
+	return f.Compare != expr.Eq ||
+		len(f.Keys) == 1 && (t.IsInteger() || t == types.Date) && s.bounded && s.high-s.low < modestSpan
 }

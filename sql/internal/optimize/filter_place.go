@@ -1,9 +1,9 @@
 package optimize
 
 import (
-	"fmt"
 	"slices"
 
+	"github.com/riffledb/riffle/runtimefilter"
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 )
@@ -198,19 +198,17 @@ func (p *placer) addBounds(j *plan.Join) {
 // install puts f at its landings, and asks the gate whether it is worth building.
 func (p *placer) install(f *plan.RuntimeFilter, build *profile, probe plan.Node, landings []landing) {
 	shares := make([]float64, len(landings))
-	least, pays, hasWhole := 1.0, false, false
+	hasWhole := false
 	for i, l := range landings {
 		if shares[i] = p.passingBound(build, f, l); f.Compare == expr.Eq {
 			shares[i] = p.passing(build, f.Keys, l)
 		}
-		least, pays = min(least, shares[i]), pays || p.worthwhile(f, build, probe, l, shares[i])
 		whole := l.whole && !hasWhole && !slices.ContainsFunc(l.keys, func(e *expr.Expr) bool { return e == nil || e.CanFail() })
 		hasWhole = hasWhole || whole
 		addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: present(l.keys, l.keys), Whole: whole})
 	}
-	if !pays {
-		f.Refusal = plan.Gated
-		f.Detail = fmt.Sprintf("about %.0f%% of the rows would pass, which does not pay for %.0f keys", 100*least, build.rows)
+	if ok, reason := runtimefilter.Worthwhile(p.forecast(f, build, probe, landings, shares)); !ok {
+		f.Refusal, f.Detail = plan.Gated, reason
 		return
 	}
 	p.noteKept(landings, shares)

@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/decorrelate"
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/types"
@@ -36,16 +37,25 @@ var passes = []pass{
 	{"prune columns again", hasJoin | hasCTE, (*optimizer).pruneColumns},
 	{"remove renamings again", hasJoin | hasCTE, (*optimizer).removeRenamings},
 	{"push limits", hasLimit, (*optimizer).pushLimits},
+	{"fuse aggregates", hasJoin, (*optimizer).fuseAggregates},
 	{"order joins", hasJoin, (*optimizer).orderJoins},
+	{"group early", hasJoin, (*optimizer).groupEarly},
 	{"choose seeks", always, (*optimizer).chooseSeeks},
 	{"estimate rows", always, (*optimizer).estimateRows},
 	{"place runtime filters", hasJoin, (*optimizer).placeFilters},
 	{"place thresholds", hasLimit | hasAggregate, (*optimizer).placeThresholds},
+	{"drop dependent keys", hasAggregate, (*optimizer).dropDependentKeys},
 }
 
 // Optimize rewrites q in place. q.Columns keeps its order and types, but not its IDs.
 func Optimize(q *plan.Query, options Options) error {
 	features := featuresOf(q.Root)
+	if features&hasLateral != 0 {
+		if err := decorrelate.Run(q); err != nil {
+			return err
+		}
+		features = featuresOf(q.Root)
+	}
 	o := &optimizer{Options: options, query: q}
 	for _, p := range passes {
 		if features&p.needs != 0 {

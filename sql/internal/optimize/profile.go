@@ -40,6 +40,8 @@ func (p *profile) clone() *profile {
 	return &profile{rows: p.rows, cost: p.cost, columns: slices.Clone(p.columns)}
 }
 
+func (p *profile) load() load { return load{p.rows, float64(len(p.columns))} }
+
 func (p *profile) column(id expr.ColumnID) *spread {
 	for i := range p.columns {
 		if p.columns[i].id == id {

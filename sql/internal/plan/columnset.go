@@ -83,6 +83,16 @@ func (s ColumnSet) Has(id expr.ColumnID) bool {
 	return int(id>>6) < len(s.words) && s.words[id>>6]&(1<<(id&63)) != 0
 }
 
+// HasAll reports whether every member of other is in s.
+func (s ColumnSet) HasAll(other ColumnSet) bool {
+	for id := range other.All() {
+		if !s.Has(id) {
+			return false
+		}
+	}
+	return true
+}
+
 // Empty reports whether s has no member.
 func (s ColumnSet) Empty() bool { return !s.Intersects(s) }
 
