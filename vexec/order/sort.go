@@ -1,7 +1,8 @@
 package order
 
 import (
-	"github.com/riffledb/riffle/vexec/fault"
+	"math"
+
 	"github.com/riffledb/riffle/vexec/pipeline"
 	"github.com/riffledb/riffle/vexec/types"
 )
@@ -16,15 +17,14 @@ type Sort struct {
 
 // Run implements [pipeline.Node].
 func (s *Sort) Run(x *pipeline.Execution, out pipeline.Consumer) error {
-	return fault.New(fault.Unsupported, "sorting is not supported")
+	return s.runRange(x, 0, math.MaxInt64, out)
 }
 
-// TopN skips the first Offset rows of a sort and keeps the next Count.
-type TopN struct {
-	Sort
-	Count, Offset int64
-	// Cutoff, if set, learns that a row whose first key sorts after the given value
-	// is of no use. The value is not NULL and may be kept. Calls never overlap,
-	// and each is tighter than the last.
-	Cutoff func(types.Value)
+func (s *Sort) runRange(x *pipeline.Execution, from, to int64, out pipeline.Consumer) error {
+	sorter := NewSorter(x, s.Types, s.Keys)
+	defer sorter.Close()
+	if err := s.Input.Run(x, sorter.Collect); err != nil {
+		return err
+	}
+	return sorter.emitRange(s.Output, from, to, out)
 }

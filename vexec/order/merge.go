@@ -1,0 +1,110 @@
+package order
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/spill"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A cursor is the next row of a run.
+type cursor struct {
+	rank   int // settles ties between runs
+	reader *spill.Reader
+	blocks []spill.Segment // not yet read
+	block  *vector.Batch
+	row    int
+}
+
+func (c *cursor) readBlock() (err error) {
+	c.block, err = c.reader.Read(c.blocks[0])
+	c.blocks, c.row = c.blocks[1:], 0
+	return err
+}
+
+// A cursorHeap has the cursor with the first row on top.
+type cursorHeap struct {
+	keys    []Key
+	cursors []*cursor
+}
+
+func (h *cursorHeap) before(a, b *cursor) bool {
+	c := compareRows(h.keys, a.block.Cols, a.row, b.block.Cols, b.row)
+	return c < 0 || c == 0 && a.rank < b.rank
+}
+
+func (h *cursorHeap) siftDown(i int) {
+	cursors := h.cursors
+	for child := 2*i + 1; child < len(cursors); i, child = child, 2*child+1 {
+		if child+1 < len(cursors) && h.before(cursors[child+1], cursors[child]) {
+			child++
+		}
+		if !h.before(cursors[child], cursors[i]) {
+			return
+		}
+		cursors[i], cursors[child] = cursors[child], cursors[i]
+	}
+}
+
+// merge gives the rows of runs to sink, in order.
+func (s *Sorter) merge(runs []run, sink pipeline.Sink) error {
+	h := cursorHeap{keys: s.keys}
+	for i, r := range runs {
+		c := &cursor{rank: i, reader: s.file.NewReader(), blocks: r.blocks}
+		if err := c.readBlock(); err != nil {
+			return err
+		}
+		h.cursors = append(h.cursors, c)
+	}
+	for i := range slices.Backward(h.cursors) {
+		h.siftDown(i)
+	}
+	out := vector.NewBatch(len(s.types))
+	for len(h.cursors) > 0 {
+		for i, col := range out.Cols {
+			col.Reset(s.types[i], vector.BatchRows)
+		}
+		h.takeRows(out)
+		if err := cmp.Or(sink(out), s.x.Err(), h.refill()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// takeRows fills out until it is full or the top cursor's block ends, since the
+// strings in out last only as long as their blocks.
+func (h *cursorHeap) takeRows(out *vector.Batch) {
+	for out.N = 0; out.N < vector.BatchRows; h.siftDown(0) {
+		top := h.cursors[0]
+		for i, col := range out.Cols {
+			col.Set(out.N, top.block.Cols[i].Value(top.row))
+		}
+		out.N++
+		if top.row++; top.row == top.block.N {
+			break
+		}
+	}
+	for _, col := range out.Cols {
+		col.Truncate(out.N)
+	}
+}
+
+// refill moves the top cursor on to its next block, if it has reached the end of one.
+func (h *cursorHeap) refill() error {
+	top := h.cursors[0]
+	switch last := len(h.cursors) - 1; {
+	case top.row < top.block.N:
+		return nil
+	case len(top.blocks) == 0:
+		h.cursors[0], h.cursors = h.cursors[last], h.cursors[:last]
+	default:
+		if err := top.readBlock(); err != nil {
+			return err
+		}
+	}
+	h.siftDown(0)
+	return nil
+}

@@ -1,0 +1,121 @@
+package order
+
+import (
+	"cmp"
+	"errors"
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/spill"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A merge holds a block of each run, so these two bound its memory.
+const (
+	blockBytes = 128 << 10
+	maxFanIn   = 64
+)
+
+// A run is sorted rows on disk.
+type run struct {
+	position int64 // in the input, of its first rows
+	blocks   []spill.Segment
+}
+
+// spill writes the rows of c as a run.
+func (s *Sorter) spill(c *collector) error {
+	file, err := s.openFile()
+	if err != nil {
+		return err
+	}
+	s.release(c)
+	rows, err := sortAlone(s.x, c.table, s.keys)
+	defer memory.Free(s.x.Memory, rows)
+	if err != nil {
+		return err
+	}
+	written := run{position: c.stretches[0].position}
+	writer, b := file.NewWriter(), vector.NewBatch(len(s.types))
+	blockRows := int(min(vector.BatchRows, 1+blockBytes*int64(len(rows))/(1+c.table.Bytes())))
+	for block := range slices.Chunk(rows, blockRows) {
+		gatherTable(b, c.table, block)
+		segment, err := writer.Write(b)
+		if err != nil {
+			return err
+		}
+		written.blocks = append(written.blocks, segment)
+	}
+	c.table.Close()
+	c.stretches = c.stretches[:0]
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	s.runs = append(s.runs, written)
+	return nil
+}
+
+func (s *Sorter) openFile() (_ *spill.File, err error) {
+	s.mu.Lock()
+	defer s.mu.Unlock()
+	if s.file == nil {
+		s.file, err = spill.Create(s.x, s.types)
+	}
+	return s.file, err
+}
+
+// reduceRuns spills what is still in memory, and merges runs until one merge can take them all.
+func (s *Sorter) reduceRuns() error {
+	err := s.x.Each(len(s.collectors), func(_ *pipeline.Worker, i int) error {
+		if c := s.collectors[i]; c != nil && c.table.Len() > 0 {
+			return s.spill(c)
+		}
+		return nil
+	})
+	slices.SortStableFunc(s.runs, func(a, b run) int { return cmp.Compare(a.position, b.position) })
+	for err == nil && len(s.runs) > maxFanIn {
+		groups := slices.Collect(slices.Chunk(s.runs, maxFanIn))
+		s.runs = make([]run, len(groups))
+		err = s.x.Each(len(groups), func(_ *pipeline.Worker, i int) error {
+			writer := s.file.NewWriter()
+			return s.merge(groups[i], func(b *vector.Batch) error {
+				segment, err := writer.Write(b)
+				s.runs[i].blocks = append(s.runs[i].blocks, segment)
+				return err
+			})
+		})
+	}
+	return err
+}
+
+var errRangeEnded = errors.New("the wanted rows have all been given")
+
+func (s *Sorter) emitRuns(columns []int, from, to int64, out pipeline.Consumer) error {
+	if err := s.reduceRuns(); err != nil {
+		return err
+	}
+	return s.x.Produce(1, out, func(_ *pipeline.Worker, next pipeline.Operator) func(int) error {
+		view := vector.NewBatch(len(columns))
+		var passed int64
+		push := func(b *vector.Batch) error {
+			start, end := max(from-passed, 0), min(to-passed, int64(b.N))
+			passed += int64(b.N)
+			if end <= 0 {
+				return errRangeEnded
+			}
+			if start >= end {
+				return nil
+			}
+			view.N = int(end - start)
+			for i, column := range columns {
+				view.Cols[i].View(b.Cols[column], int(start), view.N)
+			}
+			return next.Push(view)
+		}
+		return func(int) error {
+			if err := s.merge(s.runs, push); !errors.Is(err, errRangeEnded) {
+				return err
+			}
+			return nil
+		}
+	})
+}
