@@ -1,9 +1,9 @@
 package group
 
 import (
+	"slices"
+
 	"github.com/riffledb/riffle/vexec/aggregate"
-	"github.com/riffledb/riffle/vexec/fault"
-	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/order"
 	"github.com/riffledb/riffle/vexec/pipeline"
 	"github.com/riffledb/riffle/vexec/types"
@@ -37,19 +37,88 @@ type Grouping struct {
 
 // Run implements [pipeline.Node].
 func (g *Grouping) Run(x *pipeline.Execution, out pipeline.Consumer) error {
-	return fault.New(fault.Unsupported, "grouping is not supported")
+	r := route(g.Calls)
+	sets := g.planSets(x, r)
+	defer func() {
+		for _, s := range sets {
+			s.close()
+		}
+	}()
+	if err := g.Input.Run(x, g.intake(sets, r)); err != nil {
+		return err
+	}
+	for _, s := range sets {
+		for i, h := range s.holdings {
+			if err := h.deliver(s.groups, i+1, r.inOrder); err != nil {
+				return err
+			}
+		}
+		if err := s.groups.emit(g.finisher(s, r.layout, out)); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
-// A Set remembers rows, in memory. NULLs equal each other. One goroutine uses it at a time.
-type Set struct{}
-
-// NewSet returns an empty set of rows with the given columns.
-func NewSet(account *memory.Account, columnTypes []types.Type) *Set { return &Set{} }
-
-// Add remembers the rows of b, and returns those not seen before. The result is valid until the next call.
-func (s *Set) Add(b *vector.Batch) ([]uint16, error) {
-	return nil, fault.New(fault.Unsupported, "grouping is not supported")
+// intake returns the consumer of the input.
+func (g *Grouping) intake(sets []*groupingSet, r routing) pipeline.Consumer {
+	offerBest := g.cutoffOffer(sets[0].groups)
+	return consume(r.inOrder, func(w *pipeline.Worker, b *vector.Batch) error {
+		for _, s := range sets {
+			if s.source != nil {
+				continue
+			}
+			if err := s.add(w, b, r.readsMain); err != nil {
+				return err
+			}
+		}
+		offerBest(w)
+		return nil
+	})
 }
 
-// Close frees the set's memory.
-func (s *Set) Close() {}
+// cutoffOffer returns a function that offers a worker's min or max so far to g.Cutoff.
+func (g *Grouping) cutoffOffer(a *aggregation) func(*pipeline.Worker) {
+	if g.Cutoff == nil {
+		return func(*pipeline.Worker) {}
+	}
+	cutoff := &order.Cutoff{Desc: g.Calls[0].Func.Name == "max", Publish: g.Cutoff}
+	best := vector.NewBatch(len(a.tables))
+	return func(w *pipeline.Worker) {
+		// The state of a min or a max is its result.
+		a.tables[w.ID].states.Export(best.Cols[w.ID:], onlyGroup[:1])
+		cutoff.Offer(best.Cols[w.ID].Value(0))
+	}
+}
+
+// finisher returns the consumer of a set's groups. It gives them to the sets
+// that derive from it, and their results to out.
+func (g *Grouping) finisher(s *groupingSet, layout *aggregate.Layout, out pipeline.Consumer) pipeline.Consumer {
+	return func(w *pipeline.Worker) (pipeline.Operator, error) {
+		next, err := out(w)
+		keys, calls := len(g.Keys), len(g.Calls)
+		own := vector.NewBatch(keys + calls + min(1, len(g.Sets)))
+		rows := &vector.Batch{Cols: slices.Clone(own.Cols)}
+		return pipeline.Step(next, func(b *vector.Batch) error {
+			for _, coarser := range s.derived {
+				if err := coarser.groups.merge(w, b, coarser.columns); err != nil {
+					return err
+				}
+			}
+			if g.Sets != nil {
+				for i, key := range g.Keys {
+					own.Cols[i].SetConstant(types.NullOf(g.Types[key]), b.N)
+				}
+				own.Cols[keys+calls].SetConstant(types.NewInt64(types.BigInt, int64(s.number)), b.N)
+			}
+			for i, key := range s.keys {
+				rows.Cols[key] = b.Cols[i]
+			}
+			if err := layout.Finish(rows.Cols[keys:], b.Cols[len(s.keys):]); err != nil {
+				return err
+			}
+			rows.N = b.N
+			return next.Push(rows)
+		}), err
+	}
+}

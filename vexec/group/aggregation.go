@@ -1,0 +1,232 @@
+package group
+
+import (
+	"cmp"
+	"slices"
+	"sync"
+
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/spill"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// An aggregation groups by one list of keys, in a table for each worker. Its
+// output has each group once: the keys, and then the exported states.
+type aggregation struct {
+	x        *pipeline.Execution
+	keys     keyLayout
+	layout   *aggregate.Layout
+	rowTypes []types.Type // of a table's rows
+	tables   []*table     // by worker
+
+	mu   sync.Mutex
+	file *spill.File
+}
+
+func newAggregation(x *pipeline.Execution, keyTypes []types.Type, layout *aggregate.Layout) *aggregation {
+	keys := newKeyLayout(keyTypes)
+	return &aggregation{
+		x: x, keys: keys, layout: layout,
+		rowTypes: slices.Concat(keys.stored, layout.PartialTypes()), tables: make([]*table, x.Threads),
+	}
+}
+
+func (a *aggregation) tableOf(w *pipeline.Worker) (_ *table, err error) {
+	if a.tables[w.ID] == nil {
+		a.tables[w.ID], err = a.newTable(0)
+	}
+	return a.tables[w.ID], err
+}
+
+// update adds the rows of b, whose keys are at the given positions, to the calls of a feed.
+func (a *aggregation) update(w *pipeline.Worker, feed int, b *vector.Batch, keys []int) error {
+	t, err := a.tableOf(w)
+	if err != nil {
+		return err
+	}
+	return t.update(feed, b, keys)
+}
+
+// merge adds the output of a finer aggregation, in which its own keys are at the given positions.
+func (a *aggregation) merge(w *pipeline.Worker, b *vector.Batch, keys []int) error {
+	t, err := a.tableOf(w)
+	if err != nil {
+		return err
+	}
+	partials := len(a.rowTypes) - len(a.keys.stored)
+	return t.merge(t.picker.pick(b.Cols, keys), b.Cols[len(b.Cols)-partials:], b.N)
+}
+
+func (a *aggregation) openFile() (_ *spill.File, err error) {
+	a.mu.Lock()
+	defer a.mu.Unlock()
+	if a.file == nil {
+		a.file, err = spill.Create(a.x, a.rowTypes)
+	}
+	return a.file, err
+}
+
+// emit starts a pipeline of the output, and then closes a.
+func (a *aggregation) emit(out pipeline.Consumer) error {
+	defer a.close()
+	out = a.withOriginalKeys(out)
+	if a.keys.width() == 0 {
+		if _, err := a.tableOf(&pipeline.Worker{}); err != nil {
+			return err
+		}
+	}
+	tables := slices.DeleteFunc(slices.Clone(a.tables), func(t *table) bool { return t == nil })
+	if len(tables) == 0 {
+		return nil
+	}
+	if isWorthUniting(tables) {
+		if err := unite(tables); err != nil {
+			return err
+		}
+		if tables = tables[:1]; tables[0].shelf.isEmpty() {
+			return a.emitTable(tables[0], out)
+		}
+	}
+	return a.emitPartitions(tables, out)
+}
+
+// isWorthUniting reports whether one worker merging the tables is faster than all partitioning them.
+func isWorthUniting(tables []*table) bool {
+	total := 0
+	for _, t := range tables {
+		if !t.shelf.isEmpty() {
+			return false
+		}
+		total += t.len()
+	}
+	return len(tables) <= 2 || total <= smallTable
+}
+
+// unite merges the tables into the first.
+func unite(tables []*table) error {
+	tables[0].gauge = gauge{nextSample: vector.MaxTableRows}
+	for _, t := range tables[1:] {
+		if err := t.of.newReader().each(t, tables[0].mergeRows); err != nil {
+			return err
+		}
+		t.close()
+	}
+	return nil
+}
+
+func (a *aggregation) emitTable(t *table, out pipeline.Consumer) error {
+	return a.x.ProduceRange(t.len(), out, func(next pipeline.Operator) func(first, n int) error {
+		reader := a.newReader()
+		return func(first, n int) error { return next.Push(reader.read(t, first, n)) }
+	})
+}
+
+func (a *aggregation) emitPartitions(tables []*table, out pipeline.Consumer) error {
+	spilled := a.file != nil
+	err := a.x.Each(len(tables), func(_ *pipeline.Worker, i int) error {
+		defer tables[i].release()
+		if spilled {
+			return tables[i].spill()
+		}
+		return tables[i].shelve(false)
+	})
+	if err != nil {
+		return err
+	}
+	mergers := make([]*merger, a.x.Threads)
+	defer func() {
+		for _, m := range mergers {
+			m.close()
+		}
+	}()
+	return a.x.Produce(fanout, out, func(w *pipeline.Worker, next pipeline.Operator) func(int) error {
+		m := &merger{rows: a.newReader(), shelves: shelfReader{of: a, view: vector.NewBatch(len(a.rowTypes))}}
+		mergers[w.ID] = m
+		return func(p int) error { return m.emitPartition(tables, p, next) }
+	})
+}
+
+// A merger is one worker's means to finish partitions.
+type merger struct {
+	rows    *tableReader
+	shelves shelfReader
+	tables  [maxLevel + 1]*table // by level
+}
+
+// emitPartition merges partition p of the shelves of sources. If that is too
+// large as well, it is partitioned in its turn.
+func (m *merger) emitPartition(sources []*table, p int, next pipeline.Operator) (err error) {
+	level := sources[0].level + 1
+	if m.tables[level] == nil {
+		if m.tables[level], err = m.shelves.of.newTable(level); err != nil {
+			return err
+		}
+	}
+	t := m.tables[level]
+	for _, source := range sources {
+		if err := m.shelves.each(&source.shelf, p, t.mergeRows); err != nil {
+			return err
+		}
+	}
+	if t.shelf.isEmpty() {
+		return cmp.Or(m.rows.each(t, next.Push), t.clear())
+	}
+	defer t.close()
+	if err := t.spill(); err != nil {
+		return err
+	}
+	for finer := range fanout {
+		if err := m.emitPartition([]*table{t}, finer, next); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (m *merger) close() {
+	if m != nil {
+		closeTables(m.tables[:])
+	}
+}
+
+// withOriginalKeys turns the rows of tables into the output.
+func (a *aggregation) withOriginalKeys(out pipeline.Consumer) pipeline.Consumer {
+	stored := len(a.keys.stored)
+	if stored == a.keys.width() {
+		return out
+	}
+	columns := slices.Concat(a.keys.originals, ascending(len(a.rowTypes))[stored:])
+	return func(w *pipeline.Worker) (pipeline.Operator, error) {
+		next, err := out(w)
+		var view vector.Batch
+		return pipeline.Step(next, func(b *vector.Batch) error { return next.Push(project(&view, b, columns)) }), err
+	}
+}
+
+// project makes view show the given columns of b, and returns it.
+func project(view, b *vector.Batch, columns []int) *vector.Batch {
+	view.Cols, view.N = view.Cols[:0], b.N
+	for _, column := range columns {
+		view.Cols = append(view.Cols, b.Cols[column])
+	}
+	return view
+}
+
+func (a *aggregation) close() {
+	closeTables(a.tables)
+	if a.file != nil {
+		a.file.Close()
+		a.file = nil
+	}
+}
+
+func closeTables(tables []*table) {
+	for i, t := range tables {
+		if t != nil {
+			t.close()
+			tables[i] = nil
+		}
+	}
+}

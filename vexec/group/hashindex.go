@@ -1,0 +1,188 @@
+package group
+
+import (
+	"math/bits"
+
+	"github.com/riffledb/riffle/vexec/hashkey"
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A hashIndex finds keys of any type among the rows of a table. A slot holds the
+// high half of a hash, which also gives its home, over the row's number plus one.
+type hashIndex struct {
+	account *memory.Account
+	slots   []uint64
+	shift   uint
+	hasher  hashkey.Hasher
+
+	places     []uint32
+	candidates []uint16
+	matches    []uint32
+	same       []bool
+}
+
+const tagMask = 1<<64 - 1<<32
+
+// reserve makes room for a batch of rows more than are used.
+func (h *hashIndex) reserve(used, rows int) error {
+	if !isCrowded(len(h.slots), used, rows) {
+		return nil
+	}
+	width := min(32, bits.Len(uint(max(minHashSlots, 2*(used+rows))-1)))
+	slots, err := memory.MakeZeroed[uint64](h.account, 1<<width)
+	if err != nil {
+		return err
+	}
+	old := h.slots
+	h.slots, h.shift = slots, uint(64-width)
+	for _, slot := range old {
+		if slot != 0 {
+			h.insert(slot)
+		}
+	}
+	memory.Free(h.account, old)
+	return nil
+}
+
+func (h *hashIndex) insert(slot uint64) {
+	place, mask := slot>>(h.shift&63), uint64(len(h.slots)-1)
+	for h.slots[place] != 0 {
+		place = (place + 1) & mask
+	}
+	h.slots[place] = slot
+}
+
+// adopt indexes the rows of t, which all differ in their first width columns.
+func (h *hashIndex) adopt(t *vector.Table, width int) error {
+	if err := h.reserve(t.Len(), 0); err != nil {
+		return err
+	}
+	b := vector.NewBatch(width)
+	for first := 0; first < t.Len(); first += vector.BatchRows {
+		t.Read(b, first, min(vector.BatchRows, t.Len()-first))
+		for i, hash := range h.hasher.Hash(b.Cols, b.N) {
+			h.insert(hash&tagMask | uint64(first+i+1))
+		}
+	}
+	return nil
+}
+
+// assign sets groups[i] to the row of t that has the keys of row i, which are the
+// first width of cols. It appends the rows with new keys to t, and returns them in fresh.
+func (h *hashIndex) assign(groups []uint32, t *vector.Table, cols []*vector.Vector, width int, fresh []uint16,
+) ([]uint16, error) {
+	if err := h.reserve(t.Len(), len(groups)); err != nil {
+		return nil, err
+	}
+	keys := cols[:width]
+	hashes := h.hasher.Hash(keys, len(groups))
+	fresh = h.probe(groups, hashes, t.Len(), fresh)
+	if err := appendRows(t, cols, fresh); err != nil {
+		return nil, err
+	}
+	if h.verify(t, keys, h.candidates, h.matches) {
+		return fresh, nil
+	}
+	var strays []uint16
+	for i, row := range h.candidates {
+		if !h.same[i] {
+			strays = append(strays, row)
+		}
+	}
+	for _, row := range strays {
+		var found bool
+		if groups[row], found = h.search(t, keys, row, hashes[row]); found {
+			continue
+		}
+		fresh = append(fresh, row)
+		if err := t.AppendRows(cols, fresh[len(fresh)-1:]); err != nil {
+			return nil, err
+		}
+	}
+	return fresh, nil
+}
+
+// probe trusts the first slot with a row's tag, and lists it among the candidates.
+func (h *hashIndex) probe(groups []uint32, hashes []uint64, used int, fresh []uint16) []uint16 {
+	slots, n := h.slots, len(hashes)
+	if h.bytes() > cacheBytes {
+		h.places = vector.Sized(h.places, n)
+		for i, hash := range hashes {
+			h.places[i] = uint32(hash >> (h.shift & 63))
+		}
+		kernel.Prefetch(slots, h.places)
+	}
+	candidates, matches := vector.Sized(h.candidates, n)[:0], vector.Sized(h.matches, n)[:0]
+	groups, fresh = groups[:n], fresh[:0]
+	mask, shift := uint64(len(slots)-1), h.shift&63
+	for i, hash := range hashes {
+		for place := hash >> shift; ; place = (place + 1) & mask {
+			slot := slots[place]
+			if slot == 0 {
+				fresh = append(fresh, uint16(i))
+				slot = hash&tagMask | uint64(used+len(fresh))
+				slots[place] = slot
+			} else if (slot^hash)&tagMask == 0 {
+				candidates, matches = append(candidates, uint16(i)), append(matches, uint32(slot)-1)
+			} else {
+				continue
+			}
+			groups[i] = uint32(slot) - 1
+			break
+		}
+	}
+	h.candidates, h.matches = candidates, matches
+	return fresh
+}
+
+// verify reports whether each of rows has the keys of its match, and leaves in h.same which have.
+func (h *hashIndex) verify(t *vector.Table, keys []*vector.Vector, rows []uint16, matches []uint32) bool {
+	if len(rows) == 0 {
+		return true
+	}
+	h.same = vector.Sized(h.same, len(rows))
+	for i := range h.same {
+		h.same[i] = true
+	}
+	all := true
+	for i, key := range keys {
+		all = hashkey.Match(h.same, key, rows, t.Column(i), matches) && all
+	}
+	return all
+}
+
+// search serves a row that shares its tag with other keys. If its own are not
+// there, it gives them a slot for the next row of t.
+func (h *hashIndex) search(t *vector.Table, keys []*vector.Vector, row uint16, hash uint64) (uint32, bool) {
+	mask := uint64(len(h.slots) - 1)
+	for place := hash >> h.shift; ; place = (place + 1) & mask {
+		slot := h.slots[place]
+		if slot == 0 {
+			h.slots[place] = hash&tagMask | uint64(t.Len()+1)
+			return uint32(t.Len()), false
+		}
+		if (slot^hash)&tagMask == 0 && h.verify(t, keys, []uint16{row}, []uint32{uint32(slot) - 1}) {
+			return uint32(slot) - 1, true
+		}
+	}
+}
+
+func (h *hashIndex) bytes() int64 { return 8 * int64(len(h.slots)) }
+
+func (h *hashIndex) close() {
+	memory.Free(h.account, h.slots)
+	h.slots = nil
+}
+
+// appendRows adds the given rows of cols, which ascend, to t.
+func appendRows(t *vector.Table, cols []*vector.Vector, rows []uint16) error {
+	switch len(rows) {
+	case 0:
+		return nil
+	case cols[0].Len():
+		return t.Append(cols, len(rows))
+	}
+	return t.AppendRows(cols, rows)
+}

@@ -1,0 +1,179 @@
+package group
+
+import (
+	"cmp"
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/spill"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// Each level of partitioning takes its own low bits of the hash. Indexes use the high ones.
+const (
+	fanoutBits = 6
+	fanout     = 1 << fanoutBits
+	maxLevel   = 4
+)
+
+// A shelf holds the groups that a table has set aside, by partition, oldest
+// first: those on disk, and then those in memory.
+type shelf struct {
+	onDisk [][]spill.Segment // nil, or a list for each partition
+	writer *spill.Writer
+	chunks []*chunk
+	bytes  int64
+}
+
+// A chunk is the rows of one table, sorted by partition.
+type chunk struct {
+	rows   *vector.Table
+	starts [fanout + 1]int
+}
+
+func (s *shelf) isEmpty() bool { return s.onDisk == nil && len(s.chunks) == 0 }
+
+func (s *shelf) close() {
+	for _, c := range s.chunks {
+		c.rows.Close()
+	}
+	*s = shelf{}
+}
+
+// shelve moves the groups of t to its shelf. Before any go to disk, all older ones must have.
+func (t *table) shelve(toDisk bool) error {
+	if t.len() == 0 {
+		return nil
+	}
+	a := t.of
+	c := &chunk{}
+	sorted, err := t.sortByPartition(&c.starts)
+	defer memory.Free(a.x.Memory, sorted)
+	if err != nil {
+		return err
+	}
+	reader := a.newReader()
+	if toDisk {
+		err = t.shelf.write(c, func(first, n int) *vector.Batch { return reader.gather(t, sorted[first:first+n]) })
+		t.release()
+		return err
+	}
+	c.rows = vector.NewTable(a.x.Memory, a.rowTypes)
+	t.shelf.chunks = append(t.shelf.chunks, c)
+	if err := c.rows.Reserve(len(sorted)); err != nil {
+		return err
+	}
+	for groups := range slices.Chunk(sorted, vector.BatchRows) {
+		if err := c.rows.Append(reader.gather(t, groups).Cols, len(groups)); err != nil {
+			return err
+		}
+	}
+	t.shelf.bytes += c.rows.Bytes()
+	return t.clear()
+}
+
+// sortByPartition returns the numbers of the groups, in a page that the caller frees.
+func (t *table) sortByPartition(starts *[fanout + 1]int) ([]uint32, error) {
+	account, n := t.of.x.Memory, t.len()
+	partitions, err := memory.Make[uint8](account, n)
+	if err != nil {
+		return nil, err
+	}
+	defer memory.Free(account, partitions)
+	keys, shift := vector.NewBatch(t.index.width), fanoutBits*t.level
+	var next [fanout]int
+	for first := 0; first < n; first += vector.BatchRows {
+		t.index.rows.Read(keys, first, min(vector.BatchRows, n-first))
+		for i, hash := range t.index.hash.hasher.Hash(keys.Cols, keys.N) {
+			partition := uint8(hash>>shift) % fanout
+			partitions[first+i] = partition
+			next[partition]++
+		}
+	}
+	for i, count := range next {
+		next[i], starts[i+1] = starts[i], starts[i]+count
+	}
+	sorted, err := memory.Make[uint32](account, n)
+	if err != nil {
+		return nil, err
+	}
+	for group, partition := range partitions {
+		sorted[next[partition%fanout]] = uint32(group)
+		next[partition%fanout]++
+	}
+	return sorted, nil
+}
+
+// spill moves all that t holds to disk.
+func (t *table) spill() error {
+	s := &t.shelf
+	if s.onDisk == nil {
+		file, err := t.of.openFile()
+		if err != nil {
+			return err
+		}
+		s.onDisk, s.writer = make([][]spill.Segment, fanout), file.NewWriter()
+	}
+	b := vector.NewBatch(len(t.of.rowTypes))
+	for _, c := range s.chunks {
+		err := s.write(c, func(first, n int) *vector.Batch {
+			c.rows.Read(b, first, n)
+			return b
+		})
+		if err := cmp.Or(err, t.of.x.Err()); err != nil {
+			return err
+		}
+		c.rows.Close()
+	}
+	s.chunks, s.bytes = nil, 0
+	t.gauge.restart()
+	return t.shelve(true)
+}
+
+func (s *shelf) write(c *chunk, read func(first, n int) *vector.Batch) error {
+	for p := range fanout {
+		for first, end := c.starts[p], c.starts[p+1]; first < end; first += vector.BatchRows {
+			segment, err := s.writer.Write(read(first, min(vector.BatchRows, end-first)))
+			if err != nil {
+				return err
+			}
+			s.onDisk[p] = append(s.onDisk[p], segment)
+		}
+	}
+	return nil
+}
+
+// A shelfReader is one worker's scratch for reading partitions.
+type shelfReader struct {
+	of   *aggregation
+	disk *spill.Reader
+	view *vector.Batch
+}
+
+// each visits the rows of partition p of s.
+func (r *shelfReader) each(s *shelf, p int, visit pipeline.Sink) error {
+	if s.onDisk != nil {
+		if r.disk == nil {
+			r.disk = r.of.file.NewReader()
+		}
+		for _, segment := range s.onDisk[p] {
+			b, err := r.disk.Read(segment)
+			if err != nil {
+				return err
+			}
+			if err := cmp.Or(visit(b), r.of.x.Err()); err != nil {
+				return err
+			}
+		}
+	}
+	for _, c := range s.chunks {
+		for first, end := c.starts[p], c.starts[p+1]; first < end; first += vector.BatchRows {
+			c.rows.Read(r.view, first, min(vector.BatchRows, end-first))
+			if err := visit(r.view); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -1,0 +1,168 @@
+package group
+
+import (
+	"cmp"
+
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A table is one worker's groups: their keys and their states. With no keys it
+// has one group. Its rows, as others read them, are the stored keys and then
+// the exported states.
+type table struct {
+	of     *aggregation
+	level  int // how often its rows have been partitioned
+	picker keyPicker
+	index  *index
+	states *aggregate.States
+	gauge  gauge
+	shelf  shelf
+}
+
+func (a *aggregation) newTable(level int) (*table, error) {
+	t := &table{
+		of: a, level: level, picker: a.keys.newPicker(),
+		index:  newIndex(a.x.Memory, a.keys.stored, a.keys.width()),
+		states: a.layout.NewStates(a.x.Memory),
+	}
+	return t, t.states.Resize(t.len())
+}
+
+func (t *table) len() int {
+	if t.index.width == 0 {
+		return 1
+	}
+	return t.index.len()
+}
+
+// update adds the rows of b, whose keys are at the given positions, to the calls of a feed.
+func (t *table) update(feed int, b *vector.Batch, keys []int) error {
+	if len(keys) == 0 {
+		return t.states.Update(feed, nil, b)
+	}
+	groups, err := t.groupsOf(t.picker.pick(b.Cols, keys), b.N)
+	if err != nil {
+		return err
+	}
+	if err := t.states.Update(feed, groups, b); err != nil {
+		return err
+	}
+	return t.relieve(groups)
+}
+
+// merge adds n groups of another table.
+func (t *table) merge(keys, partials []*vector.Vector, n int) error {
+	groups, err := t.groupsOf(keys, n)
+	if err != nil {
+		return err
+	}
+	if err := t.states.Merge(groups, partials); err != nil || len(keys) == 0 {
+		return err
+	}
+	return t.relieve(groups)
+}
+
+// mergeRows is like merge for rows that were read from a table of the same aggregation.
+func (t *table) mergeRows(b *vector.Batch) error {
+	keys := len(t.of.keys.stored)
+	return t.merge(b.Cols[:keys], b.Cols[keys:], b.N)
+}
+
+var onlyGroup [vector.BatchRows]uint32
+
+func (t *table) groupsOf(keys []*vector.Vector, n int) (groups []uint32, err error) {
+	switch {
+	case len(keys) == 0:
+		return onlyGroup[:n], nil
+	case t.gauge.bypasses > 0:
+		groups, err = t.index.append(keys, n)
+	default:
+		groups, err = t.index.assign(keys, n)
+	}
+	if err != nil {
+		return nil, err
+	}
+	return groups, t.states.Resize(t.len())
+}
+
+// relieve sets the groups aside if memory is short or if keeping them does not pay.
+func (t *table) relieve(latest []uint32) error {
+	if t.mustSpill() {
+		return t.spill()
+	}
+	if t.level == 0 && t.gauge.isFull(t.index, latest) {
+		return t.shelve(false)
+	}
+	return nil
+}
+
+func (t *table) mustSpill() bool {
+	x := t.of.x
+	if t.level > 0 && (x.ForceSpill || t.level == maxLevel || t.len() < fanout) {
+		return false
+	}
+	return x.ShouldSpill(t.index.bytes() + t.states.Bytes() + t.shelf.bytes)
+}
+
+// A tableReader is one worker's scratch for reading the rows of tables.
+type tableReader struct {
+	batch  *vector.Batch
+	groups []uint32
+}
+
+func (a *aggregation) newReader() *tableReader {
+	return &tableReader{batch: vector.NewBatch(len(a.rowTypes))}
+}
+
+func (r *tableReader) read(t *table, first, n int) *vector.Batch {
+	keys := t.index.rows
+	for i := range keys.Width() {
+		r.batch.Cols[i].View(keys.Column(i), first, n)
+	}
+	r.groups = vector.Sized(r.groups, n)
+	fillAscending(r.groups, first)
+	return r.withStates(t, r.groups)
+}
+
+func (r *tableReader) gather(t *table, groups []uint32) *vector.Batch {
+	keys := t.index.rows
+	for i := range keys.Width() {
+		vector.Gather(r.batch.Cols[i], keys.Column(i), groups)
+	}
+	return r.withStates(t, groups)
+}
+
+func (r *tableReader) withStates(t *table, groups []uint32) *vector.Batch {
+	t.states.Export(r.batch.Cols[t.index.rows.Width():], groups)
+	r.batch.N = len(groups)
+	return r.batch
+}
+
+// each visits all the rows of t.
+func (r *tableReader) each(t *table, visit pipeline.Sink) error {
+	for first := 0; first < t.len(); first += vector.BatchRows {
+		if err := cmp.Or(visit(r.read(t, first, min(vector.BatchRows, t.len()-first))), t.of.x.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// clear drops the groups, and keeps room for as many.
+func (t *table) clear() error {
+	t.index.clear()
+	return t.states.Resize(0)
+}
+
+// release drops the groups and frees their memory.
+func (t *table) release() {
+	t.index.close()
+	t.states.Close()
+}
+
+func (t *table) close() {
+	t.release()
+	t.shelf.close()
+}
