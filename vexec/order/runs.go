@@ -30,7 +30,7 @@ func (s *Sorter) spill(c *collector) error {
 		return err
 	}
 	s.release(c)
-	rows, err := sortAlone(s.x, c.table, s.keys)
+	rows, err := SortedRows(s.x, c.table, s.keys)
 	defer memory.Free(s.x.Memory, rows)
 	if err != nil {
 		return err

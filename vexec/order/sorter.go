@@ -130,8 +130,9 @@ func sortStretches(x *pipeline.Execution, t *vector.Table, keys []Key, stretches
 	return rows, sortRows(x, t, keys, rows)
 }
 
-// sortAlone is like sortStretches for all of t, on the calling goroutine.
-func sortAlone(x *pipeline.Execution, t *vector.Table, keys []Key) ([]uint32, error) {
+// SortedRows returns the numbers of the rows of t in order, in a page that the
+// caller frees. It sorts on the calling goroutine alone.
+func SortedRows(x *pipeline.Execution, t *vector.Table, keys []Key) ([]uint32, error) {
 	alone := &pipeline.Execution{Context: x.Context, Threads: 1, Memory: x.Memory}
 	return sortStretches(alone, t, keys, []stretch{{end: t.Len()}})
 }

@@ -165,7 +165,7 @@ func selectOrdered[T float64 | string](dst []uint16, values []T, bound T, desc b
 
 // shorten keeps the best rows, in order.
 func (l *shortlist) shorten() error {
-	rows, err := sortAlone(l.x, l.rows, l.keys)
+	rows, err := SortedRows(l.x, l.rows, l.keys)
 	defer memory.Free(l.x.Memory, rows)
 	if err != nil {
 		return err

@@ -1,6 +1,10 @@
 package window
 
-import "github.com/riffledb/riffle/vexec/types"
+import (
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
 
 // A Func is a window function, or an aggregate used as one, resolved for its arguments.
 type Func struct {
@@ -8,7 +12,26 @@ type Func struct {
 	// Args are the types to which the caller must cast the arguments.
 	Args   []types.Type
 	Result types.Type
+
+	aggregate *aggregate.Func // nil for a function that needs OVER
+	// What the function reads besides its arguments and its partition's bounds.
+	readsFrame, readsPeers bool
+	// prepare makes what the workers of one execution share, and returns how each makes its evaluator.
+	prepare func(s *sequence, call *Call) (func(rowReader) evaluator, error)
 }
+
+// An evaluator is one worker's means to compute a call.
+type evaluator interface {
+	// evaluate fills out for the rows of at. A worker's batches ascend.
+	evaluate(out *vector.Vector, at *position) error
+	close()
+}
+
+// A stateless evaluator holds no pages.
+type stateless func(out *vector.Vector, at *position) error
+
+func (f stateless) evaluate(out *vector.Vector, at *position) error { return f(out, at) }
+func (stateless) close()                                            {}
 
 // A Frame says which rows of its partition a row sees.
 type Frame struct {

@@ -1,10 +1,13 @@
 package window
 
 import (
-	"github.com/riffledb/riffle/vexec/fault"
+	"cmp"
+	"slices"
+
 	"github.com/riffledb/riffle/vexec/order"
 	"github.com/riffledb/riffle/vexec/pipeline"
 	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // A Call is a window function of the input's columns.
@@ -31,7 +34,83 @@ type Window struct {
 	Calls     []Call
 }
 
+// unitRows is the fewest rows that a worker takes at a time.
+const unitRows = 8 * vector.BatchRows
+
 // Run implements [pipeline.Node].
 func (w *Window) Run(x *pipeline.Execution, out pipeline.Consumer) error {
-	return fault.New(fault.Unsupported, "windows are not supported")
+	s := &sequence{x: x, window: w}
+	defer s.close()
+	if err := s.load(); err != nil || s.rows == 0 {
+		return err
+	}
+	makers := make([]func(rowReader) evaluator, len(w.Calls))
+	for i := range w.Calls {
+		var err error
+		if makers[i], err = w.Calls[i].Func.prepare(s, &w.Calls[i]); err != nil {
+			return err
+		}
+	}
+	evaluators := make([][]evaluator, x.Threads)
+	defer func() {
+		for _, e := range slices.Concat(evaluators...) {
+			e.close()
+		}
+	}()
+	cuts := w.unitCuts(s)
+	return x.Produce(len(cuts)-1, out, func(worker *pipeline.Worker, next pipeline.Operator) func(int) error {
+		p := &producer{sequence: s, reader: s.newReader(), out: vector.NewBatch(len(w.Types) + len(w.Calls)), next: next}
+		for _, newEvaluator := range makers {
+			p.evaluators = append(p.evaluators, newEvaluator(p.reader))
+		}
+		evaluators[worker.ID] = p.evaluators
+		return func(unit int) error { return p.produce(cuts[unit], cuts[unit+1]) }
+	})
+}
+
+// unitCuts returns the place at which each unit starts, and then the end. An
+// aggregate carries its state along a partition, so with one none is cut.
+func (w *Window) unitCuts(s *sequence) []int {
+	whole := slices.ContainsFunc(w.Calls, func(c Call) bool { return c.Func.aggregate != nil })
+	cuts := []int{0}
+	for place := 0; place < s.rows; {
+		if place = min(place+unitRows, s.rows); whole {
+			place = s.partitions.next(place)
+		}
+		cuts = append(cuts, place)
+	}
+	return cuts
+}
+
+// A producer is one worker's part in a window.
+type producer struct {
+	*sequence
+	reader     rowReader
+	evaluators []evaluator
+	at         position
+	out        *vector.Batch
+	next       pipeline.Operator
+}
+
+func (p *producer) produce(start, end int) error {
+	width := len(p.window.Types)
+	for first := start; first < end; first += vector.BatchRows {
+		p.out.N = min(vector.BatchRows, end-first)
+		p.at.moveTo(p.sequence, first, p.out.N)
+		for column, out := range p.out.Cols[:width] {
+			if err := p.reader.gather(out, column, p.at.places); err != nil {
+				return err
+			}
+		}
+		p.at.input = p.out.Cols[:width]
+		for i, e := range p.evaluators {
+			if err := e.evaluate(p.out.Cols[width+i], &p.at); err != nil {
+				return err
+			}
+		}
+		if err := cmp.Or(p.next.Push(p.out), p.x.Err()); err != nil {
+			return err
+		}
+	}
+	return nil
 }

@@ -1,0 +1,176 @@
+package window
+
+import (
+	"cmp"
+
+	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/group"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A folder adds rows of a sequence to numbered states of an aggregate, and
+// states to each other. It queues both, to work a batch at a time, and keeps
+// the first error for flush.
+type folder struct {
+	*sequence
+	call     *Call
+	reader   rowReader
+	columns  []int
+	layout   *aggregate.Layout
+	states   *aggregate.States
+	distinct bool
+	seen     *group.Set // for DISTINCT: the arguments that each scope has had
+
+	places, targets []uint32
+	scopes          []int64
+	into, from      []uint32
+	finished        []uint32
+	err             error
+
+	args, unique, partials, result *vector.Batch
+}
+
+func newFolder(s *sequence, call *Call, reader rowReader) *folder {
+	f := &folder{sequence: s, call: call, reader: reader, distinct: call.Func.aggregate.NeedsDistinct(call.Distinct)}
+	f.layout, f.columns = layoutOf(call)
+	f.states = f.layout.NewStates(s.x.Memory)
+	f.args, f.unique = vector.NewBatch(len(f.columns)+1), vector.NewBatch(len(f.columns)+1)
+	f.partials, f.result = vector.NewBatch(len(f.layout.PartialTypes())), vector.NewBatch(1)
+	if f.distinct {
+		var seenTypes []types.Type
+		for _, column := range f.columns {
+			seenTypes = append(seenTypes, s.window.Types[column])
+		}
+		f.seen = group.NewSet(s.x.Memory, append(seenTypes, types.BigInt))
+	}
+	return f
+}
+
+// restart leaves n empty states.
+func (f *folder) restart(n int) error {
+	if err := f.states.Resize(0); err != nil {
+		return err
+	}
+	return f.states.Resize(n)
+}
+
+// forget lets DISTINCT arguments count again in every scope.
+func (f *folder) forget() {
+	if f.distinct {
+		f.seen.Close()
+	}
+}
+
+// add adds rows to a state. With DISTINCT, equal arguments count once in each scope.
+func (f *folder) add(state int, rows span, scope int) {
+	for place := rows.start; place < rows.end && f.err == nil; place++ {
+		f.places, f.targets = append(f.places, uint32(place)), append(f.targets, uint32(state))
+		if f.distinct {
+			f.scopes = append(f.scopes, int64(scope))
+		}
+		if len(f.places) == vector.BatchRows {
+			f.flushRows()
+		}
+	}
+}
+
+func (f *folder) flushRows() {
+	if f.err == nil && len(f.places) > 0 {
+		f.err = f.update()
+	}
+	f.places, f.targets, f.scopes = f.places[:0], f.targets[:0], f.scopes[:0]
+}
+
+func (f *folder) update() error {
+	if err := cmp.Or(f.x.Err(), f.readArgs(f.places)); err != nil {
+		return err
+	}
+	if !f.distinct {
+		return f.states.Update(0, f.targets, f.args)
+	}
+	vector.Wrap(f.args.Cols[len(f.columns)], types.BigInt, f.scopes, nil)
+	rows, err := f.seen.Add(f.args)
+	if err != nil || len(rows) == 0 {
+		return err
+	}
+	f.unique.Gather(f.args, rows)
+	for i, row := range rows {
+		f.targets[i] = f.targets[row]
+	}
+	return f.states.Update(0, f.targets[:len(rows)], f.unique)
+}
+
+// readArgs fills f.args with the arguments and the filter at places.
+func (f *folder) readArgs(places []uint32) error {
+	f.args.N = len(places)
+	for i, column := range f.columns {
+		if err := f.reader.gather(f.args.Cols[i], column, places); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// combine adds one state to another, after all rows that were added before.
+func (f *folder) combine(into, from int) {
+	f.into, f.from = append(f.into, uint32(into)), append(f.from, uint32(from))
+	if len(f.into) == vector.BatchRows {
+		f.err = f.flush()
+	}
+}
+
+func (f *folder) flush() error {
+	if f.flushRows(); f.err == nil {
+		f.err = cmp.Or(f.x.Err(), f.states.Combine(f.into, f.from))
+	}
+	f.into, f.from = f.into[:0], f.from[:0]
+	return f.err
+}
+
+// finish appends the results of n states from first on.
+func (f *folder) finish(results *vector.Table, first, n int) error {
+	if err := f.flush(); err != nil {
+		return err
+	}
+	f.finished = placesFrom(f.finished, first, n)
+	f.states.Export(f.partials.Cols, f.finished)
+	if err := f.layout.Finish(f.result.Cols, f.partials.Cols); err != nil {
+		return err
+	}
+	return results.Append(f.result.Cols, n)
+}
+
+func (f *folder) close() {
+	f.states.Close()
+	f.forget()
+}
+
+// A recount adds up every frame anew. It serves aggregates whose states grow or cannot be combined.
+type recount struct{ *folder }
+
+// recountRows bounds the rows in the states that exist at one time.
+const recountRows = 64 << 10
+
+func (r *recount) compute(results *vector.Table, frames []rowFrame) error {
+	for len(frames) > 0 {
+		n := 0
+		for rows := 0; n < len(frames) && rows < recountRows; n++ {
+			rows += frames[n].len()
+		}
+		r.forget()
+		if err := r.restart(n); err != nil {
+			return err
+		}
+		for state, frame := range frames[:n] {
+			for _, rows := range frame {
+				r.add(state, rows, state)
+			}
+		}
+		if err := r.finish(results, 0, n); err != nil {
+			return err
+		}
+		frames = frames[n:]
+	}
+	return nil
+}

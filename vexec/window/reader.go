@@ -1,0 +1,152 @@
+package window
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/spill"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A rowReader is one worker's access to the rows of a sequence.
+type rowReader interface {
+	// gather fills out with a column's values at places. They outlast later calls.
+	gather(out *vector.Vector, column int, places []uint32) error
+}
+
+func (s *sequence) newReader() rowReader {
+	if s.disk != nil {
+		return &diskReader{diskRows: s.disk, types: s.window.Types}
+	}
+	return &memoryReader{sequence: s}
+}
+
+type memoryReader struct {
+	*sequence
+	rows []uint32
+}
+
+func (r *memoryReader) gather(out *vector.Vector, column int, places []uint32) error {
+	r.rows = vector.Sized(r.rows, len(places))
+	for i, place := range places {
+		r.rows[i] = r.sorted[place]
+	}
+	vector.Gather(out, r.table.Column(column), r.rows)
+	return nil
+}
+
+// diskRows are the rows of a sequence in a file.
+type diskRows struct {
+	file   *spill.File
+	blocks []spill.Segment
+	starts []int // the first place of each block
+}
+
+func (s *sequence) loadToDisk() error {
+	defer s.sorter.Close()
+	file, err := spill.Create(s.x, s.window.Types)
+	if err != nil {
+		return err
+	}
+	s.disk = &diskRows{file: file}
+	columns := make([]int, len(s.window.Types))
+	for i := range columns {
+		columns[i] = i
+	}
+	writer := file.NewWriter()
+	return s.sorter.Emit(columns, pipeline.InOrder(func(b *vector.Batch) error {
+		if s.rows+b.N > vector.MaxTableRows {
+			return fault.New(fault.LimitExceeded, "a window cannot take more than %d rows", vector.MaxTableRows)
+		}
+		block, err := writer.Write(b)
+		s.disk.blocks, s.disk.starts = append(s.disk.blocks, block), append(s.disk.starts, s.rows)
+		s.rows += b.N
+		return err
+	}))
+}
+
+// cachedBlocks is enough for a batch and for the edges of a few frames.
+const cachedBlocks = 16
+
+type diskReader struct {
+	*diskRows
+	types []types.Type
+	cache []*cachedBlock // the latest first
+}
+
+type cachedBlock struct {
+	reader     *spill.Reader
+	rows       *vector.Batch
+	start, end int
+}
+
+func (r *diskReader) gather(out *vector.Vector, column int, places []uint32) error {
+	out.Reset(r.types[column], len(places))
+	for done := 0; done < len(places); {
+		block, err := r.fetch(int(places[done]))
+		if err != nil {
+			return err
+		}
+		from := done
+		for done < len(places) && block.start <= int(places[done]) && int(places[done]) < block.end {
+			done++
+		}
+		copyRows(out, from, block.rows.Cols[column], places[from:done], uint32(block.start))
+	}
+	return nil
+}
+
+// copyRows copies rows of src, which are numbered from base, to out from row to on.
+func copyRows(out *vector.Vector, to int, src *vector.Vector, rows []uint32, base uint32) {
+	switch src.Type.Physical() {
+	case types.PhysicalString:
+		dst, values := vector.Values[string](out)[to:], vector.Values[string](src)
+		for i, row := range rows {
+			dst[i] = out.KeepString(values[row-base])
+		}
+	case types.PhysicalInt128:
+		copyValues[types.Int128](out, to, src, rows, base)
+	default:
+		copyValues[int64](out, to, src, rows, base)
+	}
+	if valid := src.Validity(); valid != nil {
+		for i, row := range rows {
+			if !valid.Get(int(row - base)) {
+				out.SetNull(to + i)
+			}
+		}
+	}
+}
+
+func copyValues[T types.Native](out *vector.Vector, to int, src *vector.Vector, rows []uint32, base uint32) {
+	dst, values := vector.Values[T](out)[to:], vector.Values[T](src)
+	for i, row := range rows {
+		dst[i] = values[row-base]
+	}
+}
+
+// fetch returns the block that holds place, in the room of the one unused for longest.
+func (r *diskReader) fetch(place int) (_ *cachedBlock, err error) {
+	at := slices.IndexFunc(r.cache, func(b *cachedBlock) bool { return b.start <= place && place < b.end })
+	if at < 0 {
+		if len(r.cache) < cachedBlocks {
+			r.cache = append(r.cache, &cachedBlock{reader: r.file.NewReader()})
+		}
+		at = len(r.cache) - 1
+		number, found := slices.BinarySearch(r.starts, place)
+		if !found {
+			number--
+		}
+		block := r.cache[at]
+		if block.rows, err = block.reader.Read(r.blocks[number]); err != nil {
+			return nil, err
+		}
+		block.start, block.end = r.starts[number], r.starts[number]+block.rows.N
+	}
+	block := r.cache[at]
+	copy(r.cache[1:at+1], r.cache)
+	r.cache[0] = block
+	return block, nil
+}
