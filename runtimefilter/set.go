@@ -7,10 +7,12 @@ import (
 	"github.com/riffledb/riffle/vexec/expr"
 )
 
-// A Set holds the filters of one execution. Only one goroutine at a time adds to it.
+// A Set holds the filters of one execution. Its metrics may be read while that runs.
 type Set struct {
 	settings Settings
-	targets  []*Target
+
+	mu      sync.Mutex
+	targets []*Target
 }
 
 // NewSet returns an empty set.
@@ -49,6 +51,8 @@ type Target struct {
 // NewTarget adds a place to f. An ineligible filter's is only there to be reported.
 func (s *Set) NewTarget(f *Filter, place Place) *Target {
 	t := &Target{Place: place, filter: f}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	s.targets = append(s.targets, t)
 	if f.Refusal != Ineligible {
 		f.targets = append(f.targets, t)
@@ -119,6 +123,8 @@ func (s *Set) Metrics() []Metric {
 	if s == nil {
 		return nil
 	}
+	s.mu.Lock()
+	defer s.mu.Unlock()
 	metrics := make([]Metric, len(s.targets))
 	for i, t := range s.targets {
 		metrics[i] = t.Metric()

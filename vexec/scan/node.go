@@ -2,6 +2,7 @@ package scan
 
 import (
 	"errors"
+	"sync/atomic"
 
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/pipeline"
@@ -23,6 +24,13 @@ type Node struct {
 	Source vexec.Source
 	Fields []int
 	Shape
+
+	units, unitsRead atomic.Int64
+}
+
+// Progress returns the share of the source that has been read. It may be called at any time.
+func (n *Node) Progress() float64 {
+	return min(1, float64(n.unitsRead.Load())/float64(max(1, n.units.Load())))
 }
 
 // Run implements pipeline.Node.
@@ -38,6 +46,7 @@ func (n *Node) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
 			err = closeErr
 		}
 	}()
+	n.units.Store(int64(cursor.Units()))
 	return x.Share(cursor.Units(), func(w *pipeline.Worker) (pipeline.Task, error) {
 		next, err := out(w)
 		if err != nil {
@@ -53,6 +62,7 @@ func (n *Node) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
 		return pipeline.Task{
 			Do: func(unit int) error {
 				err := reader.Read(unit, visit)
+				n.unitsRead.Add(1)
 				if err != nil && !errors.Is(err, vexec.ErrEnd) {
 					return err
 				}

@@ -11,6 +11,7 @@ import (
 	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/operator"
 	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/scan"
 )
 
 // Tables is the stored data that an execution reads. A *kv.Snapshot is one.
@@ -35,6 +36,13 @@ type Program struct {
 	query *plan.Query
 	root  pipeline.Node
 	notes map[plan.Node]*notes
+	scans []sizedScan
+}
+
+// A sizedScan is a scan and the rows of its source.
+type sizedScan struct {
+	node *scan.Node
+	rows int64
 }
 
 // Query compiles q. It does not change q, which other executions may share.
@@ -47,13 +55,27 @@ func Query(q *plan.Query, options Options) (*Program, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &Program{query: q, root: root, notes: c.notes}, nil
+	return &Program{query: q, root: root, notes: c.notes, scans: c.scans}, nil
 }
 
 // Run pushes the query's Columns to out.
 func (p *Program) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
 	defer fault.Recover(&err)
 	return p.root.Run(x, out)
+}
+
+// Progress returns the share of the scans' rows that has been read, or -1 if
+// there are none. It may be called while the program runs.
+func (p *Program) Progress() float64 {
+	read, total := 0.0, 0.0
+	for _, s := range p.scans {
+		read += s.node.Progress() * float64(s.rows)
+		total += float64(s.rows)
+	}
+	if total == 0 {
+		return -1
+	}
+	return read / total
 }
 
 type compiler struct {
@@ -63,6 +85,7 @@ type compiler struct {
 	ctes    map[*plan.CTE]*cteState
 	origins map[expr.ColumnID]origin
 	notes   map[plan.Node]*notes
+	scans   []sizedScan
 }
 
 // A stream is a compiled node and the columns of its batches.

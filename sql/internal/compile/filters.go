@@ -77,12 +77,7 @@ func (c *compiler) size(n plan.Node) (expected float64, unread func() int64) {
 		}
 		return expected, nil
 	}
-	var rows int64
-	if scan.Table != nil {
-		rows = c.Tables.Rows(scan.Table)
-	} else {
-		rows = scan.External.Rows()
-	}
+	rows := c.sourceRows(scan)
 	return float64(rows), func() (claimed int64) {
 		claimed, rows = rows, 0
 		return claimed
@@ -149,10 +144,20 @@ func (c *compiler) joinFilters(n *plan.Join, build *arrangement, probeKeys []*ex
 		if len(state.targets) == 0 {
 			c.addTarget(n, planned, c.describe(probeKeys)) // so that the refusal is reported
 		} else if planned.Refusal != plan.Ineligible {
-			filters = append(filters, joins.Filter{Filter: state.Filter, Columns: build.addAll(planned.Keys)})
+			filters = append(filters, joins.Filter{Filter: state.Filter, Columns: build.addAll(filterKeys(planned))})
 		}
 	}
 	return filters
+}
+
+// filterKeys returns the expressions that a join computes for a filter. An
+// inequality's is no join key, so the join itself might never compute it for a
+// row on which it fails. NULL serves there, since such a row cannot match.
+func filterKeys(planned *plan.RuntimeFilter) []*expr.Expr {
+	if key := planned.Keys[0]; planned.Compare != expr.Eq && key.CanFail() {
+		return []*expr.Expr{{Op: expr.Try, Type: key.Type, Args: planned.Keys}}
+	}
+	return planned.Keys
 }
 
 func (c *compiler) transfer(n *plan.Transfer, need columns) (stream, error) {

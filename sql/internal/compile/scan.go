@@ -21,6 +21,7 @@ func (c *compiler) scan(n *plan.Scan, need columns) (stream, error) {
 	c.noteOrigins(n)
 	read := c.sifted(need, n.Where, n.Targets)
 	node := &scan.Node{Source: source}
+	c.scans = append(c.scans, sizedScan{node, c.sourceRows(n)})
 	var layout []expr.ColumnID
 	for i, column := range n.Columns {
 		if read[column.ID] {
@@ -119,6 +120,13 @@ func boundedColumn(term *expr.Expr) expr.ColumnID {
 		}
 	}
 	return 0
+}
+
+func (c *compiler) sourceRows(n *plan.Scan) int64 {
+	if n.Table == nil {
+		return n.External.Rows()
+	}
+	return c.Tables.Rows(n.Table)
 }
 
 func (c *compiler) source(n *plan.Scan) (vexec.Source, error) {
