@@ -1,0 +1,18 @@
+package driver
+
+import (
+	"context"
+	"database/sql"
+	"errors"
+)
+
+// Backup writes a consistent copy of a live database to the folder dir, which must
+// be absent or empty. Readers and writers go on meanwhile. The copy holds every
+// commit that returned before the call, and opens like any other database.
+func Backup(ctx context.Context, db *sql.DB, dir string) error {
+	c, err := db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	return errors.Join(withConn(c, func(c *conn) error { return c.session.Backup(ctx, dir) }), c.Close())
+}

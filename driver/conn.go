@@ -1,0 +1,102 @@
+package driver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+
+	engine "github.com/riffledb/riffle/sql"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A conn is one session. database/sql never uses it from two goroutines at once.
+type conn struct {
+	session *engine.Session
+	args    []engine.Arg // scratch
+}
+
+var (
+	_ driver.ConnPrepareContext = (*conn)(nil)
+	_ driver.ConnBeginTx        = (*conn)(nil)
+	_ driver.ExecerContext      = (*conn)(nil)
+	_ driver.QueryerContext     = (*conn)(nil)
+	_ driver.NamedValueChecker  = (*conn)(nil)
+	_ driver.Pinger             = (*conn)(nil)
+	_ driver.SessionResetter    = (*conn)(nil)
+	_ driver.Validator          = (*conn)(nil)
+)
+
+func (c *conn) Prepare(query string) (driver.Stmt, error) {
+	return c.PrepareContext(context.Background(), query)
+}
+
+func (c *conn) PrepareContext(_ context.Context, query string) (driver.Stmt, error) {
+	script, err := c.session.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return &stmt{conn: c, script: script}, nil
+}
+
+func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
+	script, err := c.session.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return (&stmt{conn: c, script: script}).ExecContext(ctx, args)
+}
+
+func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
+	script, err := c.session.Prepare(query)
+	if err != nil {
+		return nil, err
+	}
+	return (&stmt{conn: c, script: script}).QueryContext(ctx, args)
+}
+
+func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(), driver.TxOptions{}) }
+
+// BeginTx accepts every isolation level, since serializable satisfies them all.
+func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
+	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelLinearizable {
+		return nil, fault.New(fault.Unsupported, "unknown isolation level %v", level)
+	}
+	if err := c.session.Begin(ctx, options.ReadOnly); err != nil {
+		return nil, err
+	}
+	return tx{c.session}, nil
+}
+
+func (c *conn) Ping(ctx context.Context) error {
+	_, err := c.ExecContext(ctx, "SELECT 1", nil)
+	return err
+}
+
+// ResetSession keeps settings, temporary tables and a transaction begun by SQL,
+// all of which last as long as the connection.
+func (c *conn) ResetSession(context.Context) error {
+	if !c.IsValid() {
+		return driver.ErrBadConn
+	}
+	return nil
+}
+
+func (c *conn) IsValid() bool { return !c.session.Closed() }
+
+func (c *conn) Close() error { return c.session.Close() }
+
+type tx struct{ session *engine.Session }
+
+func (t tx) Commit() error   { return t.session.Commit() }
+func (t tx) Rollback() error { return t.session.Rollback() }
+
+// withConn calls use with Riffle's connection behind c.
+func withConn(c *sql.Conn, use func(*conn) error) error {
+	return c.Raw(func(raw any) error {
+		own, ok := raw.(*conn)
+		if !ok {
+			return fault.New(fault.Invalid, "the connection is a %T, and not Riffle's", raw)
+		}
+		return use(own)
+	})
+}

@@ -1,0 +1,72 @@
+package driver
+
+import (
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+
+	engine "github.com/riffledb/riffle/sql"
+)
+
+// Name is the name to give [sql.Open].
+const Name = "riffle"
+
+func init() { sql.Register(Name, Driver{}) }
+
+// Driver is what [sql.Open] finds under [Name].
+type Driver struct{}
+
+var (
+	_ driver.DriverContext = Driver{}
+	_ io.Closer            = (*Connector)(nil)
+)
+
+// OpenConnector calls [NewConnector].
+func (Driver) OpenConnector(dsn string) (driver.Connector, error) {
+	connector, err := NewConnector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return connector, nil
+}
+
+// Open returns a connection that has a database handle to itself, so two of them
+// do not share ":memory:". [sql.Open] never calls it.
+func (Driver) Open(dsn string) (driver.Conn, error) {
+	connector, err := NewConnector(dsn)
+	if err != nil {
+		return nil, err
+	}
+	c, err := connector.Connect(context.Background())
+	return c, errors.Join(err, connector.Close())
+}
+
+// A Connector makes connections to one database, for [sql.OpenDB].
+type Connector struct{ db *engine.Database }
+
+// NewConnector checks a data source name. The database is opened, and created if
+// need be, by the first connection.
+func NewConnector(dsn string) (*Connector, error) {
+	db, err := engine.NewDatabase(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return &Connector{db: db}, nil
+}
+
+// Connect returns a new connection.
+func (c *Connector) Connect(context.Context) (driver.Conn, error) {
+	session, err := c.db.NewSession()
+	if err != nil {
+		return nil, err
+	}
+	return &conn{session: session}, nil
+}
+
+// Driver returns [Driver].
+func (*Connector) Driver() driver.Driver { return Driver{} }
+
+// Close releases the database once its last connection has closed. [sql.DB.Close] calls it.
+func (c *Connector) Close() error { return c.db.Close() }

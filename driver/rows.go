@@ -1,0 +1,91 @@
+package driver
+
+import (
+	"context"
+	"database/sql/driver"
+	"io"
+	"math"
+	"reflect"
+
+	engine "github.com/riffledb/riffle/sql"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+type textKey struct{}
+
+// WithText returns a context under which a query gives every value but NULL as a
+// string, spelled as CAST(x AS VARCHAR) spells it.
+func WithText(ctx context.Context) context.Context { return context.WithValue(ctx, textKey{}, true) }
+
+type rows struct {
+	source *engine.Rows
+	asText bool
+}
+
+var (
+	_ driver.RowsNextResultSet              = (*rows)(nil)
+	_ driver.RowsColumnTypeDatabaseTypeName = (*rows)(nil)
+	_ driver.RowsColumnTypeScanType         = (*rows)(nil)
+	_ driver.RowsColumnTypeLength           = (*rows)(nil)
+	_ driver.RowsColumnTypeNullable         = (*rows)(nil)
+	_ driver.RowsColumnTypePrecisionScale   = (*rows)(nil)
+)
+
+func (r *rows) Columns() []string { return r.source.Names() }
+
+func (r *rows) Next(dest []driver.Value) error {
+	row, err := r.source.Next()
+	if err != nil {
+		return err
+	}
+	for i := range row {
+		if r.asText && !row[i].IsNull() {
+			dest[i] = toText(row[i])
+		} else {
+			dest[i] = toGo(row[i])
+		}
+	}
+	return nil
+}
+
+func (r *rows) Close() error { return r.source.Close() }
+
+func (r *rows) HasNextResultSet() bool { return r.source.Following() != nil }
+
+func (r *rows) NextResultSet() error {
+	following := r.source.Following()
+	if following == nil {
+		return io.EOF
+	}
+	r.source = following
+	return nil
+}
+
+func (r *rows) ColumnTypeDatabaseTypeName(i int) string {
+	t := r.source.Types()[i]
+	if t.ID == types.DecimalID {
+		return "DECIMAL"
+	}
+	return t.String()
+}
+
+func (r *rows) ColumnTypeScanType(i int) reflect.Type {
+	if r.asText {
+		return reflect.TypeFor[string]()
+	}
+	return goType(r.source.Types()[i])
+}
+
+func (r *rows) ColumnTypeLength(i int) (length int64, ok bool) {
+	if r.source.Types()[i].Physical() != types.PhysicalString {
+		return 0, false
+	}
+	return math.MaxInt64, true
+}
+
+func (r *rows) ColumnTypeNullable(i int) (nullable, ok bool) { return r.source.Nullable(i) }
+
+func (r *rows) ColumnTypePrecisionScale(i int) (precision, scale int64, ok bool) {
+	t := r.source.Types()[i]
+	return int64(t.Precision), int64(t.Scale), t.ID == types.DecimalID
+}

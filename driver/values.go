@@ -1,0 +1,156 @@
+package driver
+
+import (
+	"database/sql/driver"
+	"encoding/json"
+	"math"
+	"math/big"
+	"reflect"
+	"strings"
+	"time"
+	"unicode/utf8"
+
+	engine "github.com/riffledb/riffle/sql"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+const (
+	secondsPerDay = 24 * 60 * 60
+	// maxUnixSeconds keeps a count of microseconds within an int64.
+	maxUnixSeconds = math.MaxInt64/1_000_000 - 1
+)
+
+// CheckNamedValue lets every argument through to fromGo, which takes more types
+// than database/sql's own converter, and whose errors have codes.
+func (*conn) CheckNamedValue(*driver.NamedValue) error { return nil }
+
+// convertArgs returns the arguments as SQL values, valid until its next call.
+func (c *conn) convertArgs(named []driver.NamedValue) ([]engine.Arg, error) {
+	c.args = c.args[:0]
+	for i := range named {
+		value, err := fromGo(named[i].Value)
+		if err != nil {
+			return nil, fault.New(fault.Invalid, "argument %d: %w", named[i].Ordinal, err)
+		}
+		c.args = append(c.args, engine.Arg{Name: named[i].Name, Value: value})
+	}
+	return c.args, nil
+}
+
+// fromGo converts an argument. The result shares no memory that the caller can change.
+func fromGo(x any) (types.Value, error) {
+	switch x := x.(type) {
+	case nil:
+		return types.Value{}, nil
+	case int:
+		return types.NewInt64(types.BigInt, int64(x)), nil
+	case int64:
+		return types.NewInt64(types.BigInt, x), nil
+	case uint64:
+		if x > math.MaxInt64 {
+			return types.NewInt128(types.HugeInt, types.Int128{Lo: x}), nil
+		}
+		return types.NewInt64(types.BigInt, int64(x)), nil
+	case float64:
+		return types.NewDouble(x), nil
+	case bool:
+		return types.NewBool(x), nil
+	case string:
+		if !utf8.ValidString(x) {
+			return types.NewString(types.Blob, x), nil
+		}
+		return types.NewString(types.Varchar, x), nil
+	case []byte:
+		if x == nil {
+			return types.NullOf(types.Blob), nil
+		}
+		return types.NewString(types.Blob, string(x)), nil
+	case time.Time:
+		if seconds := x.Unix(); seconds < -maxUnixSeconds || seconds > maxUnixSeconds {
+			return types.Value{}, fault.New(fault.OutOfRange, "the year %d is out of a TIMESTAMP's range", x.Year())
+		}
+		return types.NewInt64(types.Timestamp, x.UnixMicro()), nil
+	}
+	return fromRareGo(x)
+}
+
+func fromRareGo(x any) (types.Value, error) {
+	switch x := x.(type) {
+	case json.RawMessage:
+		if x != nil {
+			return fromGo(string(x))
+		}
+	case *big.Int:
+		if x == nil {
+			return types.Value{}, nil
+		}
+		if value, ok := types.Parse(types.HugeInt, x.String()); ok {
+			return value, nil
+		}
+		return types.Value{}, fault.New(fault.OutOfRange, "%v is out of a HUGEINT's range", x)
+	}
+	plain, err := driver.DefaultParameterConverter.ConvertValue(x)
+	if err != nil {
+		return types.Value{}, err
+	}
+	switch plain.(type) {
+	case nil, int64, float64, bool, string, []byte, time.Time:
+		return fromGo(plain)
+	}
+	return types.Value{}, fault.New(fault.Unsupported, "unsupported type %T", x)
+}
+
+// toGo converts a result. What it returns shares no memory with v.
+func toGo(v types.Value) driver.Value {
+	if v.IsNull() {
+		return nil
+	}
+	switch v.Type.ID {
+	case types.BooleanID:
+		return v.Bool()
+	case types.TinyIntID, types.SmallIntID, types.BigIntID:
+		return v.Int64()
+	case types.HugeIntID:
+		if v.Int128().IsInt64() {
+			return v.Int64()
+		}
+	case types.DoubleID:
+		return v.Float64()
+	case types.BlobID:
+		return []byte(v.Text())
+	case types.DateID:
+		return time.Unix(v.Int64()*secondsPerDay, 0).UTC()
+	case types.TimeID:
+		return time.Time{}.Add(time.Duration(v.Int64()) * time.Microsecond)
+	case types.TimestampID:
+		return time.UnixMicro(v.Int64()).UTC()
+	}
+	return toText(v)
+}
+
+func toText(v types.Value) string {
+	if v.Type.ID == types.VarcharID || v.Type.ID == types.JSONID {
+		return strings.Clone(v.Text())
+	}
+	return v.String()
+}
+
+// goType returns a type into which every value of t but NULL can be scanned.
+func goType(t types.Type) reflect.Type {
+	switch t.ID {
+	case types.BooleanID:
+		return reflect.TypeFor[bool]()
+	case types.TinyIntID, types.SmallIntID, types.BigIntID:
+		return reflect.TypeFor[int64]()
+	case types.DoubleID:
+		return reflect.TypeFor[float64]()
+	case types.BlobID:
+		return reflect.TypeFor[[]byte]()
+	case types.DateID, types.TimeID, types.TimestampID:
+		return reflect.TypeFor[time.Time]()
+	case types.NullID, types.HugeIntID:
+		return reflect.TypeFor[any]()
+	}
+	return reflect.TypeFor[string]()
+}

@@ -1,0 +1,198 @@
+package sql
+
+import (
+	"context"
+	"time"
+
+	"github.com/riffledb/riffle/kv"
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/system"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/memory"
+)
+
+// A call is one run of one statement.
+type call struct {
+	session   *Session
+	ctx       context.Context
+	stmt      *statement
+	wantsRows bool
+
+	reader kv.Reader // nil until the call reads or writes
+	tx     *kv.Tx    // set if reader is a transaction
+	lease  *lease    // set if reader is a snapshot
+	memory *memory.Account
+
+	changed int64
+	// earlierFilters are those of the statement before, which dynamic_filters() shows.
+	earlierFilters *runtimefilter.Set
+	showsFilters   bool
+	// explanation, if not nil, asks for a report on the first pipeline in place of a result.
+	explanation *explanation
+}
+
+// run runs a statement whose arguments are in s.env. It returns nil for a statement
+// without a result, and may do so for any unless wantsRows is set.
+func (s *Session) run(ctx context.Context, stmt *statement, wantsRows bool) (rows *Rows, err error) {
+	defer fault.Recover(&err)
+	s.call = call{session: s, ctx: ctx, stmt: stmt, wantsRows: wantsRows, earlierFilters: s.filters}
+	c := &s.call
+	defer c.end()
+	s.filters, s.env.Now = nil, time.Now().UnixMicro()
+	if err := s.checkOpen(); err != nil {
+		return nil, err
+	}
+	if err := c.Err(); err != nil {
+		return nil, err
+	}
+	return c.dispatch(stmt.Stmt)
+}
+
+func (c *call) end() {
+	c.stopReading()
+	if c.memory != nil {
+		c.memory.Close()
+	}
+	if c.showsFilters {
+		c.session.filters = c.earlierFilters
+	}
+	*c = call{changed: c.changed}
+}
+
+func (c *call) dispatch(stmt ast.Stmt) (*Rows, error) {
+	switch stmt := stmt.(type) {
+	case *ast.Query:
+		return c.query(stmt)
+	case *ast.Insert, *ast.Update, *ast.Delete, *ast.Truncate:
+		return c.change(stmt)
+	case *ast.CreateTable, *ast.CreateView, *ast.CreateIndex, *ast.AlterTable, *ast.Drop:
+		return nil, c.define(stmt)
+	case *ast.Copy:
+		return nil, c.copy(stmt)
+	case *ast.Explain:
+		return c.explain(stmt)
+	case *ast.Begin:
+		return nil, c.begin(stmt.ReadOnly)
+	case *ast.Commit:
+		return nil, c.commit()
+	case *ast.Rollback:
+		return nil, c.rollback(stmt)
+	case *ast.Savepoint:
+		return nil, c.savepoint(stmt.Name)
+	case *ast.Release:
+		return nil, c.release(stmt.Name)
+	case *ast.Set:
+		return nil, c.set(stmt.Name, stmt.Value)
+	case *ast.Reset:
+		return nil, c.reset(stmt.Name)
+	case *ast.Show:
+		return c.inspect(func() (*system.Table, error) { return c.show(stmt.Name) })
+	case *ast.Describe:
+		return c.inspect(func() (*system.Table, error) { return system.Describe(c.Binding(), stmt) })
+	case *ast.Pragma:
+		return c.inspect(func() (*system.Table, error) { return c.pragma(stmt) })
+	case *ast.Vacuum:
+		return nil, c.vacuum(stmt.Table)
+	case *ast.Checkpoint:
+		return nil, nil // Every commit is already durable.
+	case *ast.Analyze:
+		return nil, c.checkTable(stmt.Table) // Statistics are kept as rows are written.
+	}
+	return nil, fault.At(stmt.Span(), fault.Unsupported, "this kind of statement is not supported")
+}
+
+// Err implements write.Host.
+func (c *call) Err() error { return cancellation(c.ctx) }
+
+func cancellation(ctx context.Context) error {
+	if err := ctx.Err(); err != nil {
+		return fault.New(fault.Canceled, "statement cancelled: %w", err)
+	}
+	return nil
+}
+
+// Threads implements write.Host.
+func (c *call) Threads() int { return c.session.settings.Threads }
+
+// Memory implements write.Host.
+func (c *call) Memory() *memory.Account {
+	if c.memory == nil {
+		c.memory = c.session.store.pool.NewAccount()
+	}
+	return c.memory
+}
+
+// startReading gives the call the transaction's state, or else the last durable one.
+func (c *call) startReading() (err error) {
+	switch txn := c.session.txn; {
+	case c.reader != nil:
+		return nil
+	case txn != nil && txn.tx != nil:
+		c.tx, c.reader = txn.tx, txn.tx
+		return nil
+	case txn != nil:
+		c.lease = txn.lease.share()
+	default:
+		if c.lease, err = c.session.store.lease(); err != nil {
+			return err
+		}
+	}
+	c.reader = c.lease.Snapshot
+	return nil
+}
+
+func (c *call) stopReading() {
+	if c.lease != nil {
+		c.lease.release()
+	}
+	c.reader, c.tx, c.lease = nil, nil, nil
+}
+
+// snapshot returns the state that the call sees now, for the caller to release.
+func (c *call) snapshot() *lease {
+	if c.tx != nil {
+		return newLease(c.tx.Snapshot(), nil)
+	}
+	return c.lease.share()
+}
+
+// writing runs do as one atomic statement: in the open transaction, or in one of its own.
+func (c *call) writing(do func() error) (err error) {
+	s := c.session
+	if err := s.checkWritable(); err != nil {
+		return err
+	}
+	if s.txn != nil {
+		c.tx = s.txn.tx
+	} else if c.tx, err = s.store.kv.Begin(c.ctx, s.settings.BusyTimeout); err != nil {
+		return err
+	} else {
+		defer s.writer.ForgetDeferred()
+		defer c.tx.Rollback()
+	}
+	c.reader = c.tx
+	if err := c.atomically(do); err != nil || s.txn != nil {
+		return err
+	}
+	return c.checkAndCommit()
+}
+
+func (c *call) atomically(do func() error) error {
+	c.tx.BeginStatement(c.ctx)
+	defer c.tx.UndoStatement()
+	if err := do(); err != nil {
+		return err
+	}
+	return c.tx.EndStatement()
+}
+
+func (s *Session) checkWritable() error {
+	switch {
+	case s.db.config.readOnly:
+		return fault.New(fault.ReadOnly, "cannot write: the database was opened read-only (mode=ro)")
+	case s.txn != nil && s.txn.tx == nil:
+		return fault.New(fault.ReadOnly, "cannot write in a read-only transaction")
+	}
+	return nil
+}

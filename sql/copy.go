@@ -1,0 +1,170 @@
+package sql
+
+import (
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/system"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/files"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+func (c *call) copy(stmt *ast.Copy) error {
+	if stmt.To {
+		return c.copyTo(stmt)
+	}
+	return c.insertFrom(stmt.Table, stmt.Columns, func(target []vexec.Field) (vexec.External, error) {
+		path, options, err := c.copyArguments(stmt)
+		if err != nil {
+			return nil, err
+		}
+		return c.openFiles(files.Input{Target: target}, path, options)
+	})
+}
+
+// insertFrom adds to a table the rows of the source that open makes for its columns.
+func (c *call) insertFrom(
+	table ast.ObjectName, columns []ast.Name, open func(target []vexec.Field) (vexec.External, error),
+) error {
+	_, err := c.changeBy(func() (*prepared, error) {
+		target, err := c.targetFields(table, columns)
+		if err != nil {
+			return nil, err
+		}
+		source, err := open(target)
+		if err != nil {
+			return nil, err
+		}
+		stmt := &ast.Insert{Pos: table.Pos, Table: table, Columns: columns}
+		bound, err := bind.InsertFrom(c.Binding(), stmt, source)
+		if err != nil {
+			return nil, err
+		}
+		action, err := c.session.writer.PlanInsert(stmt, bound)
+		if err != nil {
+			return nil, err
+		}
+		p := preparedWrite(&bound.Write, action)
+		return p, c.optimize(p.query)
+	})
+	return err
+}
+
+// targetFields describes the named columns of a table, or all of them.
+func (c *call) targetFields(table ast.ObjectName, columns []ast.Name) ([]vexec.Field, error) {
+	if _, err := bind.Table(c.Binding(), table); err != nil {
+		return nil, err
+	}
+	bound, err := bind.Query(c.Binding(), system.SelectAll(table, columns))
+	if err != nil {
+		return nil, err
+	}
+	return headerOf(bound.Plan).fields(), nil
+}
+
+func copiedQuery(stmt *ast.Copy) *ast.Query {
+	if stmt.Query != nil {
+		return stmt.Query
+	}
+	return system.SelectAll(stmt.Table, stmt.Columns)
+}
+
+func (c *call) copyTo(stmt *ast.Copy) error {
+	if err := c.startReading(); err != nil {
+		return err
+	}
+	path, options, err := c.copyArguments(stmt)
+	if err != nil {
+		return err
+	}
+	paths, err := c.permittedPaths(path)
+	if err != nil {
+		return err
+	}
+	p, err := c.prepare(copiedQuery(stmt))
+	if err != nil {
+		return err
+	}
+	out, err := files.Create(paths[0], p.header.fields(), fileOptions(options))
+	if err != nil {
+		return fault.Place(err, path.Span)
+	}
+	defer out.Abort()
+	var rows int64
+	err = c.execute(p.query, func(b *vector.Batch) error {
+		rows += int64(b.N)
+		return out.Write(b)
+	})
+	if err == nil {
+		err = out.Commit()
+	}
+	if err == nil {
+		c.changed = rows
+	}
+	return err
+}
+
+func (c *call) copyArguments(stmt *ast.Copy) (path bind.Argument, options []bind.Argument, err error) {
+	ctx := c.Binding()
+	for _, option := range stmt.Options {
+		value, err := bind.Constant(ctx, option.Value)
+		if err != nil {
+			return path, nil, err
+		}
+		value.Name = option.Name.Text
+		options = append(options, value)
+	}
+	path, err = bind.Constant(ctx, stmt.Path)
+	return path, options, err
+}
+
+func (c *call) openFiles(input files.Input, paths bind.Argument, options []bind.Argument) (_ vexec.External, err error) {
+	if input.Paths, err = c.permittedPaths(paths); err != nil {
+		return nil, err
+	}
+	input.Options = fileOptions(options)
+	source, err := files.Open(c.ctx, input)
+	return source, fault.Place(err, paths.Span)
+}
+
+// permittedPaths returns one or more paths. Every use of a file by SQL passes through it.
+func (c *call) permittedPaths(arg bind.Argument) (paths []string, err error) {
+	if !c.session.settings.ExternalAccess {
+		return nil, fault.At(arg.Span, fault.Forbidden, "SQL may not use files here: external_access is false")
+	}
+	for _, value := range valuesOf(arg) {
+		if value.IsNull() || value.Type != types.Varchar {
+			return nil, fault.At(arg.Span, fault.Invalid, "a path must be a string, not %s", value.SQL())
+		}
+		paths = append(paths, value.Text())
+	}
+	if paths == nil {
+		return nil, fault.At(arg.Span, fault.Invalid, "the list of paths is empty")
+	}
+	return paths, nil
+}
+
+func fileOptions(args []bind.Argument) (options []files.Option) {
+	for _, arg := range args {
+		option := files.Option{Name: arg.Name, Values: valuesOf(arg)}
+		for _, item := range arg.Items {
+			if item.Name != "" {
+				option.Keys = append(option.Keys, item.Name)
+			}
+		}
+		options = append(options, option)
+	}
+	return options
+}
+
+func valuesOf(arg bind.Argument) (values []types.Value) {
+	if arg.Items == nil {
+		return []types.Value{arg.Value}
+	}
+	for _, item := range arg.Items {
+		values = append(values, item.Value)
+	}
+	return values
+}

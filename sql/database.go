@@ -1,0 +1,74 @@
+package sql
+
+import (
+	"sync"
+	"sync/atomic"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+)
+
+// A Database makes the sessions of one data source name. It is safe for concurrent use.
+type Database struct {
+	config config
+
+	functions atomic.Pointer[function.Library]
+
+	mu     sync.Mutex
+	store  *store // nil until the first session
+	closed bool
+}
+
+// NewDatabase checks dsn. It touches no file.
+func NewDatabase(dsn string) (*Database, error) {
+	c, err := parseDSN(dsn)
+	if err != nil {
+		return nil, err
+	}
+	return &Database{config: c}, nil
+}
+
+var lastOwner atomic.Uint64
+
+// NewSession opens the store if this is the first.
+func (db *Database) NewSession() (_ *Session, err error) {
+	defer fault.Recover(&err)
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	if db.closed {
+		return nil, fault.New(fault.Closed, "the database is closed")
+	}
+	if db.store == nil {
+		if db.store, err = openStore(&db.config); err != nil {
+			return nil, err
+		}
+	}
+	db.store.retain()
+	return newSession(db, catalog.Owner(lastOwner.Add(1))), nil
+}
+
+// Close refuses new sessions. The store closes with the last that uses it.
+func (db *Database) Close() (err error) {
+	defer fault.Recover(&err)
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	wasOpen := db.store != nil && !db.closed
+	db.closed = true
+	if !wasOpen {
+		return nil
+	}
+	return db.store.release()
+}
+
+// RegisterFunction makes f callable in every session. It hides a built-in function
+// of its name, and overloads a registered one.
+func (db *Database) RegisterFunction(f function.User) error {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	library, err := db.functions.Load().With(f)
+	if err == nil {
+		db.functions.Store(library)
+	}
+	return err
+}

@@ -1,0 +1,105 @@
+package sql
+
+import (
+	"cmp"
+	"context"
+	"slices"
+
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/sql/internal/compile"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/sql/internal/setting"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/pipeline"
+)
+
+// An execution is one run of a plan through pipelines. It shares nothing that can
+// change with its session, which may go on to other statements meanwhile.
+type execution struct {
+	ctx      context.Context
+	env      *function.Env
+	spillDir string
+	query    *plan.Query
+	lease    *lease
+	pool     *memory.Pool
+	settings *setting.Values
+	filters  *runtimefilter.Set
+	// report, if not nil, receives the analyzed plan.
+	report *string
+}
+
+// newExecution returns an execution that the caller must run, so that it frees its snapshot.
+func (c *call) newExecution(q *plan.Query) *execution {
+	s := c.session
+	settings := s.currentSettings()
+	e := &execution{
+		ctx:      c.ctx,
+		env:      &function.Env{Params: slices.Clone(s.env.Params), Now: s.env.Now, Setting: settings.Get},
+		spillDir: cmp.Or(settings.TempDirectory, s.store.kv.TempDir()),
+		query:    q,
+		lease:    c.snapshot(),
+		pool:     s.store.pool,
+		settings: settings,
+		filters:  runtimefilter.NewSet(settings.Filters),
+	}
+	// Later executions of a statement only check its constraints.
+	if s.filters == nil {
+		s.filters = e.filters
+		if c.explanation != nil {
+			e.report = &c.explanation.plan
+		}
+	}
+	return e
+}
+
+// execute runs an optimized plan to its end, on the caller's goroutine.
+func (c *call) execute(q *plan.Query, sink pipeline.Sink) error { return c.newExecution(q).run(sink) }
+
+// Run implements write.Host.
+func (c *call) Run(q *plan.Query, sink pipeline.Sink) error {
+	if err := c.optimize(q); err != nil {
+		return err
+	}
+	return c.execute(q, sink)
+}
+
+// run gives sink the rows in order, one batch at a time.
+func (e *execution) run(sink pipeline.Sink) error {
+	defer e.lease.release()
+	if e.settings.VerifyFilters {
+		if err := e.verifyFilters(); err != nil {
+			return err
+		}
+	}
+	program, err := e.compile(e.filters)
+	if err != nil {
+		return err
+	}
+	if err := e.runProgram(program, e.settings.Threads, sink); err != nil {
+		return err
+	}
+	if e.report != nil {
+		*e.report = program.Explain()
+	}
+	return nil
+}
+
+func (e *execution) compile(filters *runtimefilter.Set) (*compile.Program, error) {
+	return compile.Query(e.query, compile.Options{
+		Tables: e.lease.Snapshot, Env: e.env, Filters: filters, Analyze: e.report != nil,
+	})
+}
+
+func (e *execution) runProgram(program *compile.Program, threads int, sink pipeline.Sink) error {
+	x := pipeline.Execution{
+		Context: e.ctx, Threads: threads, Memory: e.pool.NewAccount(), Env: e.env,
+		SpillDir: e.spillDir, ForceSpill: e.settings.ForceSpill,
+	}
+	defer x.Memory.Close()
+	if gauge, ok := x.Context.Value(gaugeKey{}).(*Gauge); ok {
+		gauge.running.Store(program)
+		defer gauge.running.CompareAndSwap(program, nil)
+	}
+	return program.Run(&x, pipeline.InOrder(sink))
+}

@@ -1,0 +1,184 @@
+package ddl
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/write"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// numberedType is the one spelling under which a primary key numbers itself, as in SQLite.
+const numberedType = "INTEGER"
+
+// addConstraint adds a constraint to t, which is not in the catalog.
+func (e *Editor) addConstraint(t *catalog.Table, def *ast.Constraint) error {
+	columns, err := distinctColumns(t, def.Columns)
+	if err != nil {
+		return err
+	}
+	name := def.Name.Text
+	if name == "" {
+		name = freeName(defaultName(t, def.Kind, columns), func(name string) bool { return hasConstraint(t, name) })
+	} else if hasConstraint(t, name) {
+		return fault.At(def.Name.Span(), fault.AlreadyExists, "table %q already has a constraint %q", t.Name, name)
+	}
+	switch def.Kind {
+	case ast.PrimaryKey:
+		return fault.Place(addPrimaryKey(t, name, columns), def.Span())
+	case ast.Unique:
+		t.Indexes = append(t.Indexes, &catalog.Index{Name: name, Kind: catalog.UniqueConstraint, Columns: columns})
+		return nil
+	case ast.Check:
+		t.Checks = append(t.Checks, catalog.Check{Name: name, SQL: def.Check.Text})
+		_, err := bind.RowExpr(e.Host.Binding(), t, def.Check.Expr, types.Boolean)
+		return err
+	}
+	key := catalog.ForeignKey{
+		Name: name, Columns: columns, Parent: def.RefTable.Name, ParentColumns: texts(def.RefColumns),
+		OnDelete: actions[def.OnDelete], OnUpdate: actions[def.OnUpdate], Deferred: def.Deferred,
+	}
+	t.ForeignKeys = append(t.ForeignKeys, key)
+	return fault.Place(e.checkParent(t, &key), def.RefTable.Span())
+}
+
+var actions = map[ast.RefAction]catalog.Action{
+	ast.NoAction: catalog.NoAction, ast.Restrict: catalog.Restrict, ast.Cascade: catalog.Cascade,
+	ast.SetNull: catalog.SetNull, ast.SetDefault: catalog.SetDefault,
+}
+
+func addPrimaryKey(t *catalog.Table, name string, columns []int) error {
+	if t.PrimaryKey() != nil {
+		return fault.New(fault.Invalid, "table %q already has a primary key", t.Name)
+	}
+	t.Indexes = append(t.Indexes, &catalog.Index{Name: name, Kind: catalog.PrimaryKey, Columns: columns})
+	for _, position := range columns {
+		t.Columns[position].NotNull = true
+	}
+	renumber(t)
+	return nil
+}
+
+// renumber decides which column numbers itself, after a change of key or of type.
+func renumber(t *catalog.Table) {
+	key := t.PrimaryKey()
+	for i := range t.Columns {
+		c := &t.Columns[i]
+		if key == nil || !slices.Equal(key.Columns, []int{i}) || c.TypeName != numberedType {
+			c.Numbering = catalog.NotNumbered
+		} else if c.Numbering == catalog.NotNumbered {
+			c.Numbering = catalog.SelfNumbered
+		}
+	}
+}
+
+// checkParent makes sure that key, a foreign key of t, refers to a unique key of fitting types.
+func (e *Editor) checkParent(t *catalog.Table, key *catalog.ForeignKey) error {
+	parent := t
+	if schema := e.scope(t.Owner); !catalog.SameName(key.Parent, t.Name) {
+		switch {
+		case schema.Has(t.Owner, key.Parent):
+			parent = schema.Table(key.Parent)
+		case e.schema().Table(key.Parent) != nil:
+			return fault.New(fault.Invalid, "a foreign key cannot join a TEMP table to one that is not")
+		case e.ForwardReferences:
+			return nil
+		default:
+			return fault.New(fault.NotFound, "foreign key %q refers to table %q, which does not exist; "+
+				"create that first, or both in one transaction", key.Name, key.Parent)
+		}
+	}
+	referred, err := write.ReferredColumns(parent, key)
+	if err != nil {
+		return err
+	}
+	for i, position := range referred {
+		from, to := t.Columns[key.Columns[i]], parent.Columns[position]
+		// A column without a type, as SQLite allows, is stored as text and converted when it is checked.
+		if _, ok := types.Common(from.Type, to.Type); !ok && from.Type != types.Varchar {
+			return fault.New(fault.TypeMismatch, "foreign key %q joins the %v column %q to the %v column %q",
+				key.Name, from.Type, from.Name, to.Type, to.Name)
+		}
+	}
+	return nil
+}
+
+// requireChildrenOf checks the foreign keys that refer to a table that is new, or has new rows.
+func (e *Editor) requireChildrenOf(parent *catalog.Table) error {
+	for _, reference := range e.schema().References(parent) {
+		if err := e.checkParent(reference.Child, reference.Key); err != nil {
+			return err
+		}
+		if e.Tx.Rows(reference.Child) > 0 {
+			if err := e.Writer.Require(reference.Child, reference.Key); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// keepReferencesValid fails if a foreign key needs a unique key that t, an edited clone, lacks.
+func (e *Editor) keepReferencesValid(t *catalog.Table) error {
+	for _, reference := range e.schema().References(t) {
+		if reference.Child.ID == t.ID && !hasConstraint(t, reference.Key.Name) {
+			continue
+		}
+		if _, err := write.ReferredColumns(t, reference.Key); err != nil {
+			return fault.New(fault.Invalid, "foreign key %q of table %q needs this key; drop that first",
+				reference.Key.Name, reference.Child.Name)
+		}
+	}
+	return nil
+}
+
+// defaultName names a constraint as PostgreSQL does.
+func defaultName(t *catalog.Table, kind ast.ConstraintKind, columns []int) string {
+	if kind == ast.PrimaryKey {
+		return t.Name + "_pkey"
+	}
+	suffix := map[ast.ConstraintKind]string{ast.Unique: "key", ast.Check: "check", ast.ForeignKey: "fkey"}[kind]
+	return derivedName(t, columns, suffix)
+}
+
+func derivedName(t *catalog.Table, columns []int, suffix string) string {
+	return strings.Join(slices.Concat([]string{t.Name}, columnNames(t, columns), []string{suffix}), "_")
+}
+
+func hasConstraint(t *catalog.Table, name string) bool {
+	return t.Index(name) != nil ||
+		slices.ContainsFunc(t.Checks, func(c catalog.Check) bool { return catalog.SameName(c.Name, name) }) ||
+		slices.ContainsFunc(t.ForeignKeys, func(k catalog.ForeignKey) bool { return catalog.SameName(k.Name, name) })
+}
+
+func distinctColumns(t *catalog.Table, names []ast.Name) (positions []int, err error) {
+	for _, name := range names {
+		position, err := column(t, name)
+		if err != nil {
+			return nil, err
+		}
+		if slices.Contains(positions, position) {
+			return nil, fault.At(name.Span(), fault.Invalid, "column %q is listed twice", name.Text)
+		}
+		positions = append(positions, position)
+	}
+	return positions, nil
+}
+
+func columnNames(t *catalog.Table, positions []int) (names []string) {
+	for _, position := range positions {
+		names = append(names, t.Columns[position].Name)
+	}
+	return names
+}
+
+func texts(names []ast.Name) (all []string) {
+	for _, name := range names {
+		all = append(all, name.Text)
+	}
+	return all
+}

@@ -1,0 +1,130 @@
+package ddl
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+func (e *Editor) drop(stmt *ast.Drop) error {
+	for _, name := range stmt.Names {
+		var err error
+		switch stmt.Kind {
+		case ast.TableObject:
+			err = e.dropTable(name, stmt)
+		case ast.ViewObject:
+			err = e.dropView(name)
+		default:
+			err = e.dropIndex(name)
+		}
+		if err := unlessExcused(err, stmt.IfExists); err != nil {
+			return fault.Place(err, name.Span())
+		}
+	}
+	return nil
+}
+
+// unlessExcused drops the error that IF EXISTS is written to avoid.
+func unlessExcused(err error, ifExists bool) error {
+	if ifExists && fault.CodeOf(err) == fault.NotFound {
+		return nil
+	}
+	return err
+}
+
+func (e *Editor) dropTable(name ast.ObjectName, stmt *ast.Drop) error {
+	if e.scopeOf(name).View(name.Name) != nil {
+		return fault.New(fault.Invalid, "%q is a view; use DROP VIEW", name.Name)
+	}
+	t, err := e.table(name)
+	if err != nil {
+		return err
+	}
+	if stmt.Cascade {
+		err = e.editChildren(t, func(child *catalog.Table) {
+			child.ForeignKeys = slices.DeleteFunc(child.ForeignKeys, func(key catalog.ForeignKey) bool {
+				return catalog.SameName(key.Parent, t.Name)
+			})
+		})
+	} else {
+		err = e.refuseIfReferredTo(t, stmt.Names)
+	}
+	if err != nil {
+		return err
+	}
+	return e.Tx.DropTable(t)
+}
+
+// refuseIfReferredTo fails if a table that stays refers to t, which is about to
+// go. Where checks are deferred, the children need a parent again by the commit.
+func (e *Editor) refuseIfReferredTo(t *catalog.Table, alsoGoing []ast.ObjectName) error {
+	for _, reference := range e.schema().References(t) {
+		child := reference.Child
+		goes := slices.ContainsFunc(alsoGoing, func(n ast.ObjectName) bool { return catalog.SameName(n.Name, child.Name) })
+		if goes || child.ID == t.ID {
+			continue
+		}
+		if !e.Writer.DeferAll {
+			err := fault.New(fault.ForeignKey, "table %q refers to table %q; drop that first, or use DROP TABLE … CASCADE",
+				child.Name, t.Name)
+			err.Constraint = reference.Key.Name
+			return err
+		}
+		if err := e.Writer.Require(child, reference.Key); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// editChildren applies edit to a clone of each other table that refers to parent.
+func (e *Editor) editChildren(parent *catalog.Table, edit func(child *catalog.Table)) error {
+	done := parent.ID
+	for _, reference := range e.schema().References(parent) {
+		if reference.Child.ID == parent.ID || reference.Child.ID == done {
+			continue
+		}
+		child := reference.Child.Clone()
+		done = child.ID
+		edit(child)
+		if _, err := e.Tx.AlterTable(child); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+func (e *Editor) view(name ast.ObjectName) (*catalog.View, error) {
+	schema := e.scopeOf(name)
+	if v := schema.View(name.Name); v != nil && (v.Temp() || !catalog.SameName(name.Schema, "temp")) {
+		return v, nil
+	}
+	if schema.Table(name.Name) != nil {
+		return nil, fault.At(name.Span(), fault.Invalid, "%q is a table, not a view", name.Name)
+	}
+	return nil, fault.At(name.Span(), fault.NotFound, "there is no view %q", name.Name)
+}
+
+func (e *Editor) dropView(name ast.ObjectName) error {
+	v, err := e.view(name)
+	if err != nil {
+		return err
+	}
+	return e.Tx.DropView(v)
+}
+
+func (e *Editor) dropIndex(name ast.ObjectName) error {
+	t, x, err := e.index(name)
+	if err != nil {
+		return err
+	}
+	t = t.Clone()
+	t.Indexes = slices.DeleteFunc(t.Indexes, func(other *catalog.Index) bool { return other.ID == x.ID })
+	if err := e.keepReferencesValid(t); err != nil {
+		return err
+	}
+	_, err = e.Tx.AlterTable(t)
+	return err
+}

@@ -1,0 +1,103 @@
+package ddl
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/kv"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/write"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// An Editor runs one statement. The caller begins that statement in Tx, and undoes it after an error.
+type Editor struct {
+	Tx     *kv.Tx
+	Host   write.Host
+	Writer *write.Writer
+	// Session owns the TEMP objects that the statement makes.
+	Session catalog.Owner
+	// ForwardReferences lets a foreign key name a table that does not exist yet.
+	ForwardReferences bool
+
+	// Loaded is set to the number of rows that CREATE TABLE AS wrote.
+	Loaded int64
+	// MadeTemp is set if the statement may have made a TEMP object.
+	MadeTemp bool
+}
+
+// Run carries out a schema change.
+func (e *Editor) Run(stmt ast.Stmt) error {
+	switch stmt := stmt.(type) {
+	case *ast.CreateTable:
+		return e.createTable(stmt)
+	case *ast.CreateView:
+		return e.createView(stmt)
+	case *ast.CreateIndex:
+		return e.createIndex(stmt)
+	case *ast.AlterTable:
+		return e.alter(stmt)
+	case *ast.Drop:
+		return e.drop(stmt)
+	}
+	return fault.New(fault.Internal, "%T is not a schema change", stmt)
+}
+
+// schema returns the catalog as it is now, in which a TEMP name hides a shared one.
+func (e *Editor) schema() *catalog.Catalog { return e.Tx.Catalog().For(e.Session) }
+
+// scope returns the catalog in which an object of owner is found by its name.
+func (e *Editor) scope(owner catalog.Owner) *catalog.Catalog { return e.Tx.Catalog().For(owner) }
+
+// scopeOf returns the catalog in which to look for name.
+func (e *Editor) scopeOf(name ast.ObjectName) *catalog.Catalog {
+	if strings.EqualFold(name.Schema, "main") {
+		return e.scope(catalog.Shared)
+	}
+	return e.schema()
+}
+
+// ownerFor returns who will own a new object.
+func (e *Editor) ownerFor(name ast.ObjectName, temp bool) (catalog.Owner, error) {
+	switch schema := strings.ToLower(name.Schema); {
+	case schema == "temp" || temp && schema == "":
+		e.MadeTemp = true
+		return e.Session, nil
+	case temp:
+		return 0, fault.At(name.Span(), fault.Invalid, "a TEMP object belongs to the schema temp, not %q", name.Schema)
+	case schema != "" && schema != "main":
+		return 0, fault.At(name.Span(), fault.NotFound, "there is no schema %q; use main or temp", name.Schema)
+	}
+	return catalog.Shared, nil
+}
+
+func (e *Editor) table(name ast.ObjectName) (*catalog.Table, error) {
+	return bind.Table(e.Host.Binding(), name)
+}
+
+func column(t *catalog.Table, name ast.Name) (int, error) {
+	position := t.Column(name.Text)
+	if position < 0 {
+		return 0, fault.At(name.Span(), fault.NotFound, "table %q has no column %q", t.Name, name.Text)
+	}
+	return position, nil
+}
+
+func nameTaken(schema *catalog.Catalog, name string, at fault.Span) error {
+	kind := ast.TableObject
+	if schema.View(name) != nil {
+		kind = ast.ViewObject
+	}
+	return fault.At(at, fault.AlreadyExists, "%s %q already exists", kind, name)
+}
+
+// freeName returns name, with a number after it if it is taken.
+func freeName(name string, taken func(string) bool) string {
+	free := name
+	for n := 1; taken(free); n++ {
+		free = fmt.Sprintf("%s_%d", name, n)
+	}
+	return free
+}

@@ -1,0 +1,184 @@
+package ddl
+
+import (
+	"fmt"
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+const maxColumns = 10_000
+
+func (e *Editor) createTable(stmt *ast.CreateTable) error {
+	owner, err := e.ownerFor(stmt.Name, stmt.Temp)
+	if err != nil {
+		return err
+	}
+	var replaced *catalog.Table
+	if schema := e.scope(owner); schema.Has(owner, stmt.Name.Name) {
+		if stmt.IfNotExists {
+			return nil
+		}
+		if replaced = schema.Table(stmt.Name.Name); replaced == nil || !stmt.OrReplace {
+			return nameTaken(schema, stmt.Name.Name, stmt.Name.Span())
+		}
+		if err := e.refuseIfReferredTo(replaced, nil); err != nil {
+			return fault.Place(err, stmt.Name.Span())
+		}
+	}
+	t := &catalog.Table{Name: stmt.Name.Name, Owner: owner}
+	var rows *plan.Query
+	if stmt.As != nil {
+		rows, err = e.defineAs(t, stmt)
+	} else {
+		err = e.define(t, stmt.Columns, stmt.Constraints)
+	}
+	if err != nil {
+		return err
+	}
+	if len(t.Columns) == 0 || len(t.Columns) > maxColumns {
+		return fault.At(stmt.Name.Span(), fault.LimitExceeded, "a table has from 1 to %d columns", maxColumns)
+	}
+	if e.Loaded, err = e.install(t, replaced, rows); err != nil {
+		return err
+	}
+	return e.requireChildrenOf(e.scope(owner).Table(t.Name))
+}
+
+// install creates t with the given rows, if any, which may read the table that it replaces.
+func (e *Editor) install(t, replaced *catalog.Table, rows *plan.Query) (loaded int64, err error) {
+	if replaced != nil {
+		aside := replaced.Clone()
+		aside.Name = freeName(t.Name, func(name string) bool { return e.Tx.Catalog().Has(t.Owner, name) })
+		aside.ForeignKeys = nil
+		if replaced, err = e.Tx.AlterTable(aside); err != nil {
+			return 0, err
+		}
+	}
+	if t, err = e.Tx.CreateTable(t); err != nil {
+		return 0, err
+	}
+	if rows != nil {
+		if loaded, err = e.Writer.Fill(e.Tx, t, rows); err != nil {
+			return 0, err
+		}
+	}
+	if replaced != nil {
+		err = e.Tx.DropTable(replaced)
+	}
+	return loaded, err
+}
+
+// defineAs gives t the columns of a query, and returns the query.
+func (e *Editor) defineAs(t *catalog.Table, stmt *ast.CreateTable) (*plan.Query, error) {
+	bound, err := bind.Query(e.Host.Binding(), stmt.As)
+	if err != nil {
+		return nil, err
+	}
+	q := bound.Plan
+	if len(stmt.AsColumns) > len(q.Columns) {
+		return nil, fault.At(stmt.AsColumns[len(q.Columns)].Span(), fault.Invalid,
+			"the query has only %d columns", len(q.Columns))
+	}
+	values := make([]*expr.Expr, len(q.Columns))
+	for i, source := range q.Columns {
+		name := q.Names[i]
+		if i < len(stmt.AsColumns) {
+			name = stmt.AsColumns[i].Text
+		}
+		if values[i] = source.Ref(); source.Type == types.Null {
+			values[i] = expr.NewConst(types.NullOf(types.BigInt))
+		}
+		name = freeName(name, func(name string) bool { return t.Column(name) >= 0 })
+		t.Columns = append(t.Columns, catalog.Column{Name: name, Type: values[i].Type})
+	}
+	project(q, values)
+	return q, nil
+}
+
+// project makes values the columns of q.
+func project(q *plan.Query, values []*expr.Expr) {
+	top := &plan.Project{Input: q.Root}
+	q.Root, q.Columns = top, nil
+	for i, value := range values {
+		q.Columns = append(q.Columns, q.NewColumn(q.Names[i], value.Type))
+		top.Items = append(top.Items, plan.Assignment{ID: q.Columns[i].ID, Expr: value})
+	}
+}
+
+// define adds columns and constraints to t, which is not in the catalog.
+func (e *Editor) define(t *catalog.Table, columns []*ast.ColumnDef, constraints []*ast.Constraint) error {
+	first := len(t.Columns)
+	for _, def := range columns {
+		if err := e.addColumn(t, def); err != nil {
+			return err
+		}
+	}
+	// A table may refer to a key of its own that is written further down.
+	for _, references := range []bool{false, true} {
+		for _, constraint := range constraints {
+			if (constraint.Kind == ast.ForeignKey) != references {
+				continue
+			}
+			if err := e.addConstraint(t, constraint); err != nil {
+				return err
+			}
+		}
+	}
+	for i, def := range columns {
+		if !def.AutoIncrement && !isSerial(def.Type) {
+			continue
+		}
+		key := t.PrimaryKey()
+		if key == nil || !slices.Equal(key.Columns, []int{first + i}) || t.Columns[first+i].Type != types.BigInt {
+			return fault.At(def.Span(), fault.Unsupported, "only a lone INTEGER PRIMARY KEY can number itself")
+		}
+		t.Columns[first+i].Numbering, t.Columns[first+i].TypeName = catalog.AutoIncrement, numberedType
+	}
+	return nil
+}
+
+func isSerial(name ast.TypeName) bool { return name.Name == "SERIAL" || name.Name == "BIGSERIAL" }
+
+func (e *Editor) addColumn(t *catalog.Table, def *ast.ColumnDef) (err error) {
+	if t.Column(def.Name.Text) >= 0 {
+		return fault.At(def.Name.Span(), fault.AlreadyExists, "table %q already has a column %q", t.Name, def.Name.Text)
+	}
+	if def.Collation != "" && def.Collation != "binary" && def.Collation != "c" {
+		return fault.At(def.Span(), fault.Unsupported,
+			"a column cannot have the collation %q; compare and sort with lower() instead", def.Collation)
+	}
+	c := catalog.Column{Name: def.Name.Text, NotNull: def.NotNull, Type: types.BigInt, TypeName: spellType(def.Type)}
+	if !isSerial(def.Type) {
+		if c.Type, err = bind.Type(def.Type); err != nil {
+			return err
+		}
+	}
+	if def.Default != nil {
+		if err := e.setDefault(&c, def.Default); err != nil {
+			return err
+		}
+	}
+	t.Columns = append(t.Columns, c)
+	return nil
+}
+
+func (e *Editor) setDefault(c *catalog.Column, value *ast.StoredExpr) error {
+	c.Default = value.Text
+	_, err := bind.RowExpr(e.Host.Binding(), nil, value.Expr, c.Type)
+	return err
+}
+
+func spellType(name ast.TypeName) string {
+	if len(name.Args) == 0 {
+		return name.Name
+	}
+	return name.Name + "(" + strings.ReplaceAll(strings.Trim(fmt.Sprint(name.Args), "[]"), " ", ",") + ")"
+}

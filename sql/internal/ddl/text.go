@@ -1,0 +1,136 @@
+package ddl
+
+import (
+	"fmt"
+	"strings"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/parse"
+)
+
+// TableSQL returns the statement that creates t, without the indexes that [IndexSQL] spells.
+func TableSQL(t *catalog.Table) string {
+	var lines []string
+	for i := range t.Columns {
+		lines = append(lines, columnSQL(t, i))
+	}
+	for _, x := range t.Indexes {
+		switch {
+		case x.Kind == catalog.UniqueConstraint:
+			lines = append(lines, named(x.Name, defaultName(t, ast.Unique, x.Columns))+"UNIQUE "+columnList(t, x.Columns))
+		case x.Kind == catalog.PrimaryKey && len(x.Columns) > 1:
+			lines = append(lines, primaryKeySQL(t)+" "+columnList(t, x.Columns))
+		}
+	}
+	for _, check := range t.Checks {
+		lines = append(lines, named(check.Name, defaultName(t, ast.Check, nil))+"CHECK ("+check.SQL+")")
+	}
+	for i := range t.ForeignKeys {
+		lines = append(lines, foreignKeySQL(t, &t.ForeignKeys[i]))
+	}
+	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n)", temp(t.Temp()), parse.QuoteName(t.Name), strings.Join(lines, ",\n  "))
+}
+
+// DeclaredType returns a column's type as its definition spelled it.
+func DeclaredType(c *catalog.Column) string {
+	if c.TypeName == "" {
+		return c.Type.String()
+	}
+	return c.TypeName
+}
+
+func columnSQL(t *catalog.Table, position int) string {
+	c := &t.Columns[position]
+	text := parse.QuoteName(c.Name) + " " + DeclaredType(c)
+	if key := t.PrimaryKey(); key != nil && len(key.Columns) == 1 && key.Columns[0] == position {
+		text += " " + primaryKeySQL(t)
+	} else if c.NotNull {
+		text += " NOT NULL"
+	}
+	if c.Numbering == catalog.AutoIncrement {
+		text += " AUTOINCREMENT"
+	}
+	if c.Default != "" {
+		text += " DEFAULT " + defaultSQL(c.Default)
+	}
+	return text
+}
+
+// defaultSQL adds parentheses to whatever might run into the words that follow it.
+func defaultSQL(text string) string {
+	parsed, err := parse.Expr(text)
+	if _, isLiteral := parsed.(*ast.Literal); err == nil && isLiteral {
+		return text
+	}
+	if err == nil && parsed.Span().Start > 0 && strings.HasPrefix(text, "(") && parsed.Span().End < len(text) {
+		return text
+	}
+	return "(" + text + ")"
+}
+
+func primaryKeySQL(t *catalog.Table) string {
+	return named(t.PrimaryKey().Name, defaultName(t, ast.PrimaryKey, nil)) + "PRIMARY KEY"
+}
+
+func foreignKeySQL(t *catalog.Table, key *catalog.ForeignKey) string {
+	text := named(key.Name, defaultName(t, ast.ForeignKey, key.Columns)) +
+		"FOREIGN KEY " + columnList(t, key.Columns) + " REFERENCES " + parse.QuoteName(key.Parent)
+	if len(key.ParentColumns) > 0 {
+		text += " " + nameList(key.ParentColumns)
+	}
+	if key.OnDelete != catalog.NoAction {
+		text += " ON DELETE " + key.OnDelete.String()
+	}
+	if key.OnUpdate != catalog.NoAction {
+		text += " ON UPDATE " + key.OnUpdate.String()
+	}
+	if key.Deferred {
+		text += " DEFERRABLE INITIALLY DEFERRED"
+	}
+	return text
+}
+
+// IndexSQL returns the statement that creates x, which is no constraint.
+func IndexSQL(t *catalog.Table, x *catalog.Index) string {
+	kind := "INDEX"
+	if x.Unique() {
+		kind = "UNIQUE INDEX"
+	}
+	return fmt.Sprintf("CREATE %s %s ON %s %s",
+		kind, parse.QuoteName(x.Name), parse.QuoteName(t.Name), columnList(t, x.Columns))
+}
+
+// ViewSQL returns the statement that creates v.
+func ViewSQL(v *catalog.View) string {
+	name := parse.QuoteName(v.Name)
+	if len(v.Columns) > 0 {
+		name += " " + nameList(v.Columns)
+	}
+	return fmt.Sprintf("CREATE %sVIEW %s AS %s", temp(v.Temp()), name, v.SQL)
+}
+
+// named spells out a constraint's name, unless it would get that name anyway.
+func named(name, byDefault string) string {
+	if name == byDefault {
+		return ""
+	}
+	return "CONSTRAINT " + parse.QuoteName(name) + " "
+}
+
+func temp(is bool) string {
+	if is {
+		return "TEMP "
+	}
+	return ""
+}
+
+func columnList(t *catalog.Table, positions []int) string { return nameList(columnNames(t, positions)) }
+
+func nameList(names []string) string {
+	quoted := make([]string, len(names))
+	for i, name := range names {
+		quoted[i] = parse.QuoteName(name)
+	}
+	return "(" + strings.Join(quoted, ", ") + ")"
+}

@@ -1,0 +1,47 @@
+package ddl
+
+import (
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+func (e *Editor) createView(stmt *ast.CreateView) error {
+	owner, err := e.ownerFor(stmt.Name, stmt.Temp)
+	if err != nil {
+		return err
+	}
+	if schema := e.scope(owner); schema.Has(owner, stmt.Name.Name) {
+		if stmt.IfNotExists {
+			return nil
+		}
+		replaced := schema.View(stmt.Name.Name)
+		if replaced == nil || !stmt.OrReplace {
+			return nameTaken(schema, stmt.Name.Name, stmt.Name.Span())
+		}
+		// Dropping it first keeps the new query from reading itself.
+		if err := e.Tx.DropView(replaced); err != nil {
+			return err
+		}
+	}
+	bound, err := bind.Query(e.Host.Binding(), stmt.Query)
+	switch {
+	case fault.CodeOf(err) == fault.NotFound && e.Writer.DeferAll:
+		// A dump may list a view ahead of what it reads.
+	case err != nil:
+		return err
+	case len(stmt.Columns) > len(bound.Plan.Columns):
+		width := len(bound.Plan.Columns)
+		return fault.At(stmt.Columns[width].Span(), fault.Invalid, "the query has only %d columns", width)
+	}
+	return e.Tx.CreateView(&catalog.View{Name: stmt.Name.Name, Owner: owner, Columns: texts(stmt.Columns), SQL: stmt.Text})
+}
+
+func (e *Editor) renameView(v *catalog.View, name ast.Name) error {
+	if err := e.Tx.DropView(v); err != nil {
+		return err
+	}
+	return fault.Place(e.Tx.CreateView(&catalog.View{Name: name.Text, Owner: v.Owner, Columns: v.Columns, SQL: v.SQL}),
+		name.Span())
+}

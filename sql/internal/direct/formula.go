@@ -1,0 +1,104 @@
+package direct
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A Formula computes an expression for single rows. It stays valid while its
+// environment changes from one statement to the next. One goroutine uses it.
+type Formula struct {
+	expr     *expr.Expr
+	env      *function.Env
+	slot     int // of a lone column
+	compound *compound
+}
+
+// A compound is a formula that needs an evaluator, which it gives batches of one row.
+type compound struct {
+	evaluator *expr.Evaluator
+	batch     *vector.Batch
+	slots     []int // for each column of batch
+}
+
+// NewFormula returns a formula over rows that hold each column at slot(its ID).
+func NewFormula(e *expr.Expr, slot func(expr.ColumnID) int, env *function.Env) Formula {
+	switch e.Op {
+	case expr.Column:
+		return Formula{expr: e, slot: slot(e.ID)}
+	case expr.Const, expr.Param:
+		return Formula{expr: e, env: env}
+	}
+	c := &compound{batch: &vector.Batch{N: 1}}
+	var layout []expr.ColumnID
+	e.Walk(func(part *expr.Expr) bool {
+		if part.Op == expr.Column && !slices.Contains(layout, part.ID) {
+			layout, c.slots = append(layout, part.ID), append(c.slots, slot(part.ID))
+			c.batch.Cols = append(c.batch.Cols, &vector.Vector{Type: part.Type})
+		}
+		return true
+	})
+	c.evaluator = expr.NewEvaluator([]*expr.Expr{e}, layout, env)
+	return Formula{compound: c}
+}
+
+// NewFormulas calls [NewFormula] for each of exprs.
+func NewFormulas(exprs []*expr.Expr, slot func(expr.ColumnID) int, env *function.Env) []Formula {
+	formulas := make([]Formula, len(exprs))
+	for i, e := range exprs {
+		formulas[i] = NewFormula(e, slot, env)
+	}
+	return formulas
+}
+
+// Eval returns the value for row. A string that it computed is the caller's own.
+func (f *Formula) Eval(row []types.Value) (types.Value, error) {
+	c := f.compound
+	if c == nil {
+		return f.leaf(row), nil
+	}
+	for i, column := range c.batch.Cols {
+		column.Reset(column.Type, 1)
+		column.Set(0, row[c.slots[i]])
+	}
+	out, err := c.evaluator.Eval(c.batch)
+	if err != nil {
+		return types.Value{}, err
+	}
+	return out[0].Value(0).Clone(), nil
+}
+
+func (f *Formula) leaf(row []types.Value) types.Value {
+	switch f.expr.Op {
+	case expr.Column:
+		return row[f.slot]
+	case expr.Const:
+		return f.expr.Value
+	}
+	if param := &f.env.Params[f.expr.Index]; !param.IsNull() {
+		return *param
+	}
+	return types.NullOf(f.expr.Type)
+}
+
+// Holds reports whether a condition is TRUE for row.
+func (f *Formula) Holds(row []types.Value) (bool, error) {
+	value, err := f.Eval(row)
+	return !value.IsNull() && value.Bool(), err
+}
+
+// AppendValues appends the value of each formula for row to dst.
+func AppendValues(dst []types.Value, formulas []Formula, row []types.Value) ([]types.Value, error) {
+	for i := range formulas {
+		value, err := formulas[i].Eval(row)
+		if err != nil {
+			return dst, err
+		}
+		dst = append(dst, value)
+	}
+	return dst, nil
+}

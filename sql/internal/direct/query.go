@@ -1,0 +1,178 @@
+package direct
+
+import (
+	"math"
+
+	"github.com/riffledb/riffle/kv"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A Query is a plan of VALUES, or of a lookup by key, under filters, projections
+// and at most one limit. One goroutine uses it.
+type Query struct {
+	values [][]Formula
+	lookup *lookup // nil over VALUES
+	steps  []step
+	limit  *Formula // nil if there is none
+	output []int
+
+	// frame holds the row in hand: the source's columns, then each computed one.
+	frame []types.Value
+}
+
+// A step tests a row, or computes one column of it.
+type step struct {
+	formula Formula
+	slot    int // where the result goes, or isTest
+}
+
+const isTest = -1
+
+// Compile returns the direct form of an optimized plan, or nil if it has none.
+func Compile(q *plan.Query, env *function.Env) *Query {
+	c := compiler{env: env, slots: map[expr.ColumnID]int{}}
+	if !c.add(q.Root) {
+		return nil
+	}
+	for _, column := range q.Columns {
+		c.query.output = append(c.query.output, c.slot(column.ID))
+	}
+	c.query.frame = make([]types.Value, c.width)
+	return &c.query
+}
+
+type compiler struct {
+	query Query
+	env   *function.Env
+	slots map[expr.ColumnID]int
+	width int
+}
+
+func (c *compiler) slot(id expr.ColumnID) int { return c.slots[id] }
+
+func (c *compiler) newSlot(id expr.ColumnID) int {
+	c.slots[id] = c.width
+	c.width++
+	return c.slots[id]
+}
+
+func (c *compiler) formula(e *expr.Expr) Formula { return NewFormula(e, c.slot, c.env) }
+
+func (c *compiler) add(node plan.Node) bool {
+	switch node := node.(type) {
+	case *plan.Values:
+		return c.addValues(node)
+	case *plan.Scan:
+		return c.addLookup(node)
+	case *plan.Filter:
+		return c.add(node.Input) && c.query.limit == nil && c.addTests(node.Where)
+	case *plan.Project:
+		return c.add(node.Input) && c.addItems(node.Items)
+	case *plan.Limit:
+		if node.Offset != nil || node.Count == nil || !c.add(node.Input) || c.query.limit != nil {
+			return false
+		}
+		c.query.limit = new(c.formula(node.Count))
+		return true
+	case *plan.Sort:
+		// One row is in any order.
+		return c.add(node.Input) && c.query.lookup != nil && c.query.lookup.findsOneRow()
+	}
+	return false
+}
+
+func (c *compiler) addValues(node *plan.Values) bool {
+	if len(node.Rows) > vector.BatchRows {
+		return false
+	}
+	for _, column := range node.Columns {
+		c.newSlot(column.ID)
+	}
+	for _, row := range node.Rows {
+		c.query.values = append(c.query.values, NewFormulas(row, c.slot, c.env))
+	}
+	return true
+}
+
+func (c *compiler) addTests(terms []*expr.Expr) bool {
+	for _, term := range terms {
+		c.query.steps = append(c.query.steps, step{formula: c.formula(term), slot: isTest})
+	}
+	return true
+}
+
+func (c *compiler) addItems(items []plan.Assignment) bool {
+	for _, item := range items {
+		if item.Expr.Op == expr.Column {
+			c.slots[item.ID] = c.slot(item.Expr.ID)
+			continue
+		}
+		formula := c.formula(item.Expr)
+		c.query.steps = append(c.query.steps, step{formula: formula, slot: c.newSlot(item.ID)})
+	}
+	return true
+}
+
+// IsBounded reports whether the query reads as many rows from a table of any size.
+func (q *Query) IsBounded() bool { return q.lookup == nil || q.lookup.findsOneRow() }
+
+// Run appends the result to dst, row after row. Its strings stay valid for good.
+// It reports false, having done nothing, where the pipelines should run instead.
+func (q *Query) Run(reader kv.Reader, dst []types.Value) (_ []types.Value, ok bool, err error) {
+	wanted, ok := q.wanted()
+	if !ok {
+		return dst, false, nil
+	}
+	count := len(q.values)
+	if q.lookup != nil {
+		if ok, err = q.lookup.find(reader); !ok {
+			return dst, false, err
+		}
+		count = len(q.lookup.ids)
+	}
+	for i := 0; i < count && wanted > 0; i++ {
+		kept, err := q.compute(reader, i)
+		if err != nil {
+			return dst, false, err
+		}
+		if !kept {
+			continue
+		}
+		for _, slot := range q.output {
+			dst = append(dst, q.frame[slot])
+		}
+		wanted--
+	}
+	return dst, true, nil
+}
+
+// wanted returns the limit. What to make of a faulty one is left to the pipelines.
+func (q *Query) wanted() (rows int64, ok bool) {
+	if q.limit == nil {
+		return math.MaxInt64, true
+	}
+	count, err := q.limit.Eval(nil)
+	return count.Int64(), err == nil && !count.IsNull() && count.Int64() >= 0
+}
+
+// compute fills the frame for row i of the source, and reports whether the row passes.
+func (q *Query) compute(reader kv.Reader, i int) (kept bool, err error) {
+	if q.lookup != nil {
+		kept, err = q.lookup.fetch(reader, i, q.frame)
+	} else {
+		_, err = AppendValues(q.frame[:0], q.values[i], nil)
+		kept = true
+	}
+	for s := 0; s < len(q.steps) && kept && err == nil; s++ {
+		if step := &q.steps[s]; step.slot == isTest {
+			kept, err = step.formula.Holds(q.frame)
+		} else {
+			q.frame[step.slot], err = step.formula.Eval(q.frame)
+		}
+	}
+	return kept, err
+}

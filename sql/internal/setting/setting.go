@@ -1,0 +1,136 @@
+package setting
+
+import (
+	"runtime"
+	"strings"
+	"time"
+
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// Values holds every setting of one session.
+type Values struct {
+	Threads         int
+	MemoryLimit     int64
+	BusyTimeout     time.Duration
+	TempDirectory   string
+	ForceSpill      bool
+	ExternalAccess  bool
+	IntegerDivision bool
+	NullOrder       NullOrder
+	Filters         runtimefilter.Settings
+	VerifyFilters   bool
+}
+
+// Defaults returns the settings of a session that has changed none.
+func Defaults() Values {
+	return Values{
+		Threads:        runtime.GOMAXPROCS(0),
+		MemoryLimit:    availableMemory() / 2,
+		BusyTimeout:    30 * time.Second,
+		ExternalAccess: true,
+		Filters:        runtimefilter.DefaultSettings(),
+	}
+}
+
+// A NullOrder says where ORDER BY puts NULLs unless it is told.
+type NullOrder struct{ FirstAscending, FirstDescending bool }
+
+// A Setting is one named field of [Values].
+type Setting struct {
+	Name string
+	Doc  string
+	// Get returns the setting as current_setting does.
+	Get func(*Values) types.Value
+
+	parse func(v *Values, text string) error
+	copy  func(dst, src *Values)
+}
+
+// Set gives the setting the value that text spells.
+func (s *Setting) Set(v *Values, text string) error {
+	if err := s.parse(v, strings.TrimSpace(text)); err != nil {
+		return fault.New(fault.Invalid, "%s cannot be %q: %w", s.Name, text, err)
+	}
+	return nil
+}
+
+// Reset gives the setting the value that it has in initial.
+func (s *Setting) Reset(v, initial *Values) { s.copy(v, initial) }
+
+const (
+	maxThreads     = 1024
+	minMemoryLimit = 1_000_000
+)
+
+// MemoryLimit names the one setting that acts on the whole database.
+const MemoryLimit = "memory_limit"
+
+// All lists the settings. Do not change it.
+var All = []*Setting{
+	define("threads", "the most workers that one statement uses",
+		func(v *Values) *int { return &v.Threads }, integer[int](1, maxThreads)),
+	define(MemoryLimit, "the memory for the database's caches and running statements together",
+		func(v *Values) *int64 { return &v.MemoryLimit }, byteSize),
+	define("busy_timeout", "how long a write waits for the writer ahead of it",
+		func(v *Values) *time.Duration { return &v.BusyTimeout }, duration),
+	define("temp_directory", "the folder for the files of statements that spill",
+		func(v *Values) *string { return &v.TempDirectory }, anyText),
+	define("external_access", "whether SQL may read and write files",
+		func(v *Values) *bool { return &v.ExternalAccess }, boolean),
+	define("integer_division", "whether / on integers drops the fraction",
+		func(v *Values) *bool { return &v.IntegerDivision }, boolean),
+	define("default_null_order", "where ORDER BY puts NULLs",
+		func(v *Values) *NullOrder { return &v.NullOrder }, nullOrder),
+	define("dynamicFilter.enabled", "whether joins hand runtime filters to their scans",
+		func(v *Values) *bool { return &v.Filters.Enabled }, boolean),
+	define("dynamicFilter.maxSelectivity", "the share of rows past which a filter stops testing them",
+		func(v *Values) *float64 { return &v.Filters.MaxSelectivity }, fraction),
+	define("dynamicFilter.sampleRows", "the rows that a filter tests before it is judged",
+		func(v *Values) *int64 { return &v.Filters.SampleRows }, integer[int64](1, 1<<62)),
+	define("dynamicFilter.force", "a kind of filter to use wherever it is safe",
+		func(v *Values) *runtimefilter.Kind { return &v.Filters.Force }, filterKind),
+	define("dynamicFilter.verify", "whether each query also runs without filters, and fails if the answers differ",
+		func(v *Values) *bool { return &v.VerifyFilters }, boolean),
+	define("debug_force_spill", "whether every operator that can spill does, for tests",
+		func(v *Values) *bool { return &v.ForceSpill }, boolean),
+}
+
+// Find returns the setting of this name, in any case.
+func Find(name string) (*Setting, error) {
+	names := make([]string, len(All))
+	for i, s := range All {
+		if strings.EqualFold(s.Name, name) {
+			return s, nil
+		}
+		names[i] = s.Name
+	}
+	return nil, fault.New(fault.NotFound, "there is no setting %q; the settings are %s", name, strings.Join(names, ", "))
+}
+
+// Get returns the named setting, for current_setting.
+func (v *Values) Get(name string) (types.Value, error) {
+	s, err := Find(name)
+	if err != nil {
+		return types.Value{}, err
+	}
+	return s.Get(v), nil
+}
+
+func define[T any](name, doc string, field func(*Values) *T, f format[T]) *Setting {
+	return &Setting{
+		Name: name,
+		Doc:  doc,
+		Get:  func(v *Values) types.Value { return f.show(*field(v)) },
+		copy: func(dst, src *Values) { *field(dst) = *field(src) },
+		parse: func(v *Values, text string) error {
+			value, err := f.parse(text)
+			if err == nil {
+				*field(v) = value
+			}
+			return err
+		},
+	}
+}

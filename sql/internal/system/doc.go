@@ -1,0 +1,7 @@
+// Package system describes the database in tables: information_schema,
+// sqlite_master, and the results of SHOW, DESCRIBE and PRAGMA.
+//
+// Each is computed from one catalog when it is asked for. Start reading at table.go.
+//
+// It is part of Riffle's engine and is not offered as an API.
+package system

@@ -1,0 +1,108 @@
+package write
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A link is a foreign key, resolved in one version of the catalog. Its keys have
+// the order and the types of parentIndex.
+type link struct {
+	key          *catalog.ForeignKey
+	version      uint64
+	child        *catalog.Table
+	childColumns []int          // in the order of a key
+	childIndex   *catalog.Index // one that starts with childColumns in some order, or nil
+	parent       *catalog.Table // nil until it is created
+	parentIndex  *catalog.Index
+}
+
+func newLink(schema *catalog.Catalog, child *catalog.Table, key *catalog.ForeignKey) (*link, error) {
+	l := &link{key: key, version: schema.Version(), child: child, childColumns: key.Columns}
+	if !schema.Has(child.Owner, key.Parent) {
+		return l, nil
+	}
+	l.parent = schema.For(child.Owner).Table(key.Parent)
+	referred, err := ReferredColumns(l.parent, key)
+	if err != nil {
+		return nil, err
+	}
+	l.parentIndex, l.childColumns = l.parent.UniqueOn(referred), nil
+	for _, position := range l.parentIndex.Columns {
+		l.childColumns = append(l.childColumns, key.Columns[slices.Index(referred, position)])
+	}
+	sorted := slices.Sorted(slices.Values(key.Columns))
+	for _, x := range child.Indexes {
+		if len(x.Columns) >= len(sorted) && slices.Equal(slices.Sorted(slices.Values(x.Columns[:len(sorted)])), sorted) {
+			l.childIndex = x
+		}
+	}
+	return l, nil
+}
+
+// ReferredColumns returns the column of parent for each column of key. It fails
+// unless they are a unique key. parent is nil if the name is a view's.
+func ReferredColumns(parent *catalog.Table, key *catalog.ForeignKey) ([]int, error) {
+	fail := func(code fault.Code, format string, args ...any) ([]int, error) {
+		return nil, violation(code, key.Name, "foreign key %q refers to %q, which "+format,
+			append([]any{key.Name, key.Parent}, args...)...)
+	}
+	if parent == nil {
+		return fail(fault.Invalid, "is not a table")
+	}
+	var referred []int
+	for _, name := range key.ParentColumns {
+		if referred = append(referred, parent.Column(name)); slices.Contains(referred, -1) {
+			return fail(fault.NotFound, "has no column %q", name)
+		}
+	}
+	if referred == nil {
+		if parent.PrimaryKey() == nil {
+			return fail(fault.Invalid, "has no primary key")
+		}
+		referred = parent.PrimaryKey().Columns
+	}
+	if len(referred) != len(key.Columns) {
+		return fail(fault.Invalid, "has %d key columns, not %d", len(referred), len(key.Columns))
+	}
+	if parent.UniqueOn(referred) == nil {
+		return fail(fault.Invalid, "has no primary key or UNIQUE constraint on those columns")
+	}
+	return referred, nil
+}
+
+func (l *link) width() int { return len(l.childColumns) }
+
+// toParentTypes converts a child's key in place, and reports whether a parent could hold it.
+func (l *link) toParentTypes(key []types.Value) (ok bool) {
+	for i, position := range l.parentIndex.Columns {
+		if key[i], ok = convertExactly(key[i], l.parent.Columns[position].Type); !ok {
+			return false
+		}
+	}
+	return true
+}
+
+// convertExactly returns v as a t, unless that would round it.
+func convertExactly(v types.Value, t types.Type) (types.Value, bool) {
+	if v.Type == t {
+		return v, true
+	}
+	converted, err := function.CastValue(v, t)
+	if err != nil {
+		return v, false
+	}
+	back, err := function.CastValue(converted, v.Type)
+	return converted, err == nil && types.Compare(back, v) == 0
+}
+
+// failed reports a row of the child that holds key, and has no parent.
+func (l *link) failed(key []types.Value) error {
+	return violation(fault.ForeignKey, l.key.Name,
+		"FOREIGN KEY constraint failed: %s: a row of %q with %s would have no match in %q",
+		l.key.Name, l.child.Name, describeKey(l.child, l.childColumns, key), l.key.Parent)
+}

@@ -1,0 +1,99 @@
+package sql
+
+import (
+	"context"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/system"
+	"github.com/riffledb/riffle/sql/internal/write"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// Backup writes the last durable state to dir, which must be absent or empty.
+func (s *Session) Backup(ctx context.Context, dir string) (err error) {
+	defer fault.Recover(&err)
+	if err := s.checkOpen(); err != nil {
+		return err
+	}
+	s.store.inUse.RLock()
+	defer s.store.inUse.RUnlock()
+	return s.store.kv.Backup(ctx, dir)
+}
+
+func (c *call) vacuum(table ast.ObjectName) error {
+	s := c.session
+	if s.txn != nil {
+		return fault.New(fault.Transaction, "cannot VACUUM inside a transaction")
+	}
+	if err := s.checkWritable(); err != nil {
+		return err
+	}
+	if err := c.checkTable(table); err != nil {
+		return err
+	}
+	c.stopReading() // An open snapshot would keep the space that is to be given back.
+	return s.store.kv.Vacuum(c.ctx, s.settings.BusyTimeout)
+}
+
+// checkTable fails if a table is named and does not exist.
+func (c *call) checkTable(name ast.ObjectName) error {
+	if name.Name == "" {
+		return nil
+	}
+	if err := c.startReading(); err != nil {
+		return err
+	}
+	_, err := bind.Table(c.Binding(), name)
+	return err
+}
+
+// checkIntegrity gives a row for each fault in storage or in a constraint, or the one row "ok".
+func (c *call) checkIntegrity() (*system.Table, error) {
+	snapshot := c.snapshot()
+	defer snapshot.release()
+	problems, err := snapshot.Check(c.ctx)
+	if err != nil {
+		return nil, err
+	}
+	var verdicts []error
+	for _, t := range c.tables() {
+		for _, check := range t.Checks {
+			verdicts = append(verdicts, write.VerifyCheck(c, t, check))
+		}
+		for i := range t.ForeignKeys {
+			verdicts = append(verdicts, write.VerifyForeignKey(c, t, &t.ForeignKeys[i]))
+		}
+	}
+	for _, verdict := range verdicts {
+		if code := fault.CodeOf(verdict); code == fault.Canceled || code == fault.OutOfMemory {
+			return nil, verdict
+		} else if verdict != nil {
+			problems = append(problems, verdict.Error())
+		}
+	}
+	if problems == nil {
+		problems = []string{"ok"}
+	}
+	out := system.NewTable("integrity_check")
+	for _, problem := range problems {
+		out.Add(system.Text(problem))
+	}
+	return out, nil
+}
+
+// checkForeignKeys gives a row for each foreign key that is broken, as a deferred one may be.
+func (c *call) checkForeignKeys() (*system.Table, error) {
+	out := system.NewTable("table", "rowid BIGINT", "parent", "fkid BIGINT")
+	for _, t := range c.tables() {
+		for i, key := range t.ForeignKeys {
+			if err := write.VerifyForeignKey(c, t, &key); fault.CodeOf(err) == fault.ForeignKey {
+				out.Add(system.Text(t.Name), types.NullOf(types.BigInt), system.Text(key.Parent), system.Number(i))
+			} else if err != nil {
+				return nil, err
+			}
+		}
+	}
+	return out, nil
+}

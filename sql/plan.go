@@ -1,0 +1,173 @@
+package sql
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/direct"
+	"github.com/riffledb/riffle/sql/internal/optimize"
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/sql/internal/write"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// maxPlans is how many combinations of argument types a statement keeps plans for.
+const maxPlans = 16
+
+// A prepared is a statement, planned.
+type prepared struct {
+	query  *plan.Query
+	direct *direct.Query // nil if the query needs pipelines
+	write  *write.Plan   // nil for a query alone
+	header *header       // nil for a write without RETURNING
+
+	// These say what the plan was made for.
+	oneShot    bool
+	version    version
+	paramTypes []types.Type
+	sizes      []tableSize
+}
+
+// A version changes with all that binding depends on, apart from arguments.
+type version struct {
+	catalog, settings uint64
+	functions         *function.Library
+}
+
+type tableSize struct {
+	table *catalog.Table
+	rows  int64
+}
+
+func (c *call) version() version {
+	s := c.session
+	return version{c.reader.Catalog().Version(), s.settingChanges, s.db.functions.Load()}
+}
+
+// prepare returns a plan for a query, INSERT, UPDATE, DELETE or TRUNCATE.
+func (c *call) prepare(stmt ast.Stmt) (*prepared, error) {
+	now, params := c.version(), c.session.env.Params
+	for i, p := range c.stmt.plans {
+		if !p.takes(params) {
+			continue
+		}
+		if p.version == now && c.sizesHold(p) {
+			return p, nil
+		}
+		c.stmt.plans = slices.Delete(c.stmt.plans, i, i+1)
+		break
+	}
+	if s := c.session; s.rulesVersion != now {
+		s.writer.ForgetRules()
+		s.rulesVersion = now
+	}
+	p, err := c.bind(stmt)
+	if err == nil {
+		err = c.finish(p)
+	}
+	if err != nil || p.oneShot {
+		return p, err
+	}
+	p.version = now
+	for i := range params {
+		p.paramTypes = append(p.paramTypes, params[i].Type)
+	}
+	if len(c.stmt.plans) == maxPlans {
+		c.stmt.plans = slices.Delete(c.stmt.plans, 0, 1)
+	}
+	c.stmt.plans = append(c.stmt.plans, p)
+	return p, nil
+}
+
+func (p *prepared) takes(params []types.Value) bool {
+	for i := range params {
+		if params[i].Type != p.paramTypes[i] {
+			return false
+		}
+	}
+	return true
+}
+
+// sizesHold reports whether no table has doubled or halved since p was made.
+func (c *call) sizesHold(p *prepared) bool {
+	const slack = 32 // rows, so that tiny tables do not count
+	for _, size := range p.sizes {
+		if rows := c.reader.Rows(size.table); rows > 2*size.rows+slack || size.rows > 2*rows+slack {
+			return false
+		}
+	}
+	return true
+}
+
+func (c *call) bind(stmt ast.Stmt) (*prepared, error) {
+	ctx, writer := c.Binding(), c.session.writer
+	switch stmt := stmt.(type) {
+	case *ast.Insert:
+		bound, err := bind.Insert(ctx, stmt)
+		if err != nil {
+			return nil, err
+		}
+		action, err := writer.PlanInsert(stmt, bound)
+		return preparedWrite(&bound.Write, action), err
+	case *ast.Update:
+		bound, err := bind.Update(ctx, stmt)
+		if err != nil {
+			return nil, err
+		}
+		action, err := writer.PlanUpdate(bound)
+		return preparedWrite(&bound.Write, action), err
+	case *ast.Delete:
+		bound, err := bind.Delete(ctx, stmt)
+		if err != nil {
+			return nil, err
+		}
+		action, err := writer.PlanDelete(stmt, bound)
+		return preparedWrite(&bound.Write, action), err
+	case *ast.Truncate:
+		return c.bind(&ast.Delete{Pos: stmt.Pos, Table: stmt.Table})
+	}
+	bound, err := bind.Query(ctx, stmt.(*ast.Query))
+	if err != nil {
+		return nil, err
+	}
+	return &prepared{query: bound.Plan, header: headerOf(bound.Plan), oneShot: bound.OneShot}, nil
+}
+
+func preparedWrite(bound *bind.Write, action *write.Plan) *prepared {
+	p := &prepared{query: bound.Plan, write: action, oneShot: bound.OneShot}
+	if len(bound.Returning) > 0 {
+		p.header = &header{names: bound.ReturningNames}
+		for _, e := range bound.Returning {
+			p.header.types = append(p.header.types, e.Type)
+		}
+	}
+	return p
+}
+
+// finish optimizes a bound plan.
+func (c *call) finish(p *prepared) error {
+	if err := c.optimize(p.query); err != nil {
+		return err
+	}
+	if p.direct = direct.Compile(p.query, &c.session.env); p.direct != nil && p.direct.IsBounded() {
+		return nil // No size of table would make another plan better.
+	}
+	plan.Walk(p.query.Root, func(node plan.Node) bool {
+		if scan, ok := node.(*plan.Scan); ok && scan.Table != nil {
+			p.sizes = append(p.sizes, tableSize{scan.Table, c.reader.Rows(scan.Table)})
+		}
+		return true
+	})
+	return nil
+}
+
+func (c *call) optimize(q *plan.Query) error {
+	return optimize.Optimize(q, optimize.Options{
+		Statistics: c.reader.Statistics,
+		Params:     c.session.env.Params,
+		Filters:    c.session.settings.Filters.Enabled,
+	})
+}

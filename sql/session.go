@@ -1,0 +1,82 @@
+package sql
+
+import (
+	"sync/atomic"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/sql/internal/setting"
+	"github.com/riffledb/riffle/sql/internal/write"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A Session is one connection. One goroutine at a time uses it, with its scripts and rows.
+type Session struct {
+	db    *Database
+	store *store
+	owner catalog.Owner
+
+	settings       setting.Values
+	settingChanges uint64
+	txn            *transaction // nil between transactions
+	scripts        scriptCache
+	writer         *write.Writer
+	rulesVersion   version              // for which writer has bound constraints
+	streams        map[*stream]struct{} // those whose Rows are open
+	filters        *runtimefilter.Set   // of the last statement; nil if it ran no pipeline
+	hasTemp        bool
+	closed         bool
+
+	// functions extends sharedFunctions, which the database had when it was made.
+	functions, sharedFunctions *function.Library
+
+	// Queries that are still running may read these, through SQL functions.
+	lastInsertID, lastChanged atomic.Int64
+
+	// call and env belong to the running statement. They live here so that one
+	// costs no allocation, and so that cached plans can keep a pointer to env.
+	call    call
+	env     function.Env
+	scratch []types.Value
+}
+
+func newSession(db *Database, owner catalog.Owner) *Session {
+	s := &Session{
+		db: db, store: db.store, owner: owner,
+		settings: db.config.settings,
+		streams:  map[*stream]struct{}{},
+	}
+	s.env.Setting = func(name string) (types.Value, error) { return s.currentSettings().Get(name) }
+	s.writer = write.NewWriter(&s.call, &s.env)
+	return s
+}
+
+// Closed reports whether Close has been called.
+func (s *Session) Closed() bool { return s.closed }
+
+// Close cancels open queries, rolls back an open transaction and drops TEMP objects.
+func (s *Session) Close() (err error) {
+	defer fault.Recover(&err)
+	if s.closed {
+		return nil
+	}
+	for running := range s.streams {
+		s.closeStream(running)
+	}
+	s.closed = true
+	s.abandon()
+	if s.hasTemp {
+		s.store.kv.DropOwned(s.owner)
+	}
+	s.store.unlimitMemory(s)
+	return s.store.release()
+}
+
+func (s *Session) checkOpen() error {
+	if s.closed {
+		return fault.New(fault.Closed, "the connection is closed")
+	}
+	return nil
+}

@@ -1,0 +1,92 @@
+package sql
+
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/setting"
+	"github.com/riffledb/riffle/sql/internal/system"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// currentSettings returns a copy of the settings, with the memory limit that is in force.
+func (s *Session) currentSettings() *setting.Values {
+	settings := s.settings
+	settings.MemoryLimit = s.store.pool.Limit()
+	return &settings
+}
+
+func (c *call) set(name ast.Name, value ast.Expr) error {
+	which, err := setting.Find(name.Text)
+	if err != nil {
+		return fault.Place(err, name.Span())
+	}
+	text, err := c.constantText(value)
+	if err != nil {
+		return err
+	}
+	changed := c.session.settings
+	if err := which.Set(&changed, text); err != nil {
+		return fault.Place(err, value.Span())
+	}
+	if err := c.session.adopt(changed); err != nil {
+		return fault.Place(err, name.Span())
+	}
+	if which.Name == setting.MemoryLimit {
+		c.session.store.limitMemory(c.session, changed.MemoryLimit)
+	}
+	return nil
+}
+
+func (c *call) reset(name ast.Name) error {
+	which, err := setting.Find(name.Text)
+	if err != nil {
+		return fault.Place(err, name.Span())
+	}
+	s := c.session
+	changed := s.settings
+	which.Reset(&changed, &s.db.config.settings)
+	if which.Name == setting.MemoryLimit {
+		s.store.unlimitMemory(s)
+	}
+	return fault.Place(s.adopt(changed), name.Span())
+}
+
+func (s *Session) adopt(changed setting.Values) error {
+	if !s.settings.ExternalAccess && (changed.ExternalAccess || changed.TempDirectory != s.settings.TempDirectory) {
+		return fault.New(fault.Forbidden, "SQL cannot change this setting while external_access is false")
+	}
+	s.settings = changed
+	s.settingChanges++
+	return nil
+}
+
+func (c *call) constantText(e ast.Expr) (string, error) {
+	if err := c.startReading(); err != nil {
+		return "", err
+	}
+	arg, err := bind.Constant(c.Binding(), e)
+	if err == nil && arg.Value.IsNull() {
+		err = fault.At(e.Span(), fault.Invalid, "the value cannot be NULL")
+	}
+	return arg.Value.String(), err
+}
+
+func (c *call) show(name ast.Name) (*system.Table, error) {
+	ctx := c.Binding()
+	switch strings.ToLower(name.Text) {
+	case "tables":
+		return system.ShowTables(ctx.Catalog), nil
+	case "all":
+		return system.Settings(c.session.currentSettings()), nil
+	}
+	which, err := setting.Find(name.Text)
+	if err == nil {
+		return system.Setting(c.session.currentSettings(), which), nil
+	}
+	if ctx.Catalog.Table(name.Text) == nil && ctx.Catalog.View(name.Text) == nil {
+		return nil, fault.Place(err, name.Span())
+	}
+	return system.Describe(ctx, &ast.Describe{Table: ast.ObjectName{Pos: name.Pos, Name: name.Text}})
+}

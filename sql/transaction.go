@@ -1,0 +1,162 @@
+package sql
+
+import (
+	"context"
+	"slices"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/kv"
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A transaction is one that BEGIN or SAVEPOINT started. It has either tx or lease.
+type transaction struct {
+	tx         *kv.Tx
+	lease      *lease
+	savepoints []savepoint
+	// bySavepoint means that releasing the first savepoint commits.
+	bySavepoint bool
+}
+
+type savepoint struct {
+	name  string
+	state kv.Savepoint
+}
+
+var (
+	beginReadWrite = &ast.Parsed{Stmt: &ast.Begin{}}
+	beginReadOnly  = &ast.Parsed{Stmt: &ast.Begin{ReadOnly: true}}
+	commit         = &ast.Parsed{Stmt: &ast.Commit{}}
+	rollback       = &ast.Parsed{Stmt: &ast.Rollback{}}
+)
+
+// Begin starts a transaction. One that may write waits for the writer's place.
+func (s *Session) Begin(ctx context.Context, readOnly bool) error {
+	if readOnly {
+		return s.runParsed(ctx, beginReadOnly)
+	}
+	return s.runParsed(ctx, beginReadWrite)
+}
+
+// Commit ends the transaction, even if it fails.
+func (s *Session) Commit() error { return s.runParsed(context.Background(), commit) }
+
+// Rollback ends the transaction and discards its writes.
+func (s *Session) Rollback() error { return s.runParsed(context.Background(), rollback) }
+
+func (s *Session) runParsed(ctx context.Context, parsed *ast.Parsed) error {
+	_, err := s.run(ctx, &statement{Parsed: parsed}, false)
+	return err
+}
+
+func (c *call) begin(readOnly bool) (err error) {
+	s := c.session
+	if s.txn != nil {
+		return fault.New(fault.Transaction, "a transaction is already open; use SAVEPOINT to nest")
+	}
+	txn := &transaction{}
+	if readOnly || s.db.config.readOnly {
+		txn.lease, err = s.store.lease()
+	} else {
+		txn.tx, err = s.store.kv.Begin(c.ctx, s.settings.BusyTimeout)
+	}
+	if err == nil {
+		s.txn = txn
+	}
+	return err
+}
+
+func (c *call) commit() error {
+	s := c.session
+	if s.txn == nil {
+		return fault.New(fault.Transaction, "cannot commit: no transaction is open")
+	}
+	defer s.abandon()
+	if s.txn.tx == nil {
+		return nil
+	}
+	c.tx, c.reader = s.txn.tx, s.txn.tx
+	return c.checkAndCommit()
+}
+
+func (c *call) checkAndCommit() error {
+	if err := c.session.writer.CheckDeferred(c.tx); err != nil {
+		return err
+	}
+	return c.tx.Commit()
+}
+
+// abandon ends the open transaction, if there is one, without committing it.
+func (s *Session) abandon() {
+	txn := s.txn
+	s.txn = nil
+	switch {
+	case txn == nil:
+	case txn.tx != nil:
+		s.writer.ForgetDeferred()
+		txn.tx.Rollback()
+	default:
+		txn.lease.release()
+	}
+}
+
+func (c *call) rollback(stmt *ast.Rollback) error {
+	s := c.session
+	if s.txn == nil {
+		return fault.New(fault.Transaction, "cannot roll back: no transaction is open")
+	}
+	if stmt.Savepoint.Text == "" {
+		s.abandon()
+		return nil
+	}
+	i, err := s.findSavepoint(stmt.Savepoint)
+	if err != nil {
+		return err
+	}
+	if s.txn.tx != nil {
+		s.txn.tx.RollbackTo(s.txn.savepoints[i].state)
+	}
+	s.txn.savepoints = slices.Delete(s.txn.savepoints, i+1, len(s.txn.savepoints))
+	return nil
+}
+
+func (c *call) savepoint(name ast.Name) error {
+	s := c.session
+	if s.txn == nil {
+		if err := c.begin(false); err != nil {
+			return err
+		}
+		s.txn.bySavepoint = true
+	}
+	point := savepoint{name: name.Text}
+	if s.txn.tx != nil {
+		point.state = s.txn.tx.Savepoint()
+	}
+	s.txn.savepoints = append(s.txn.savepoints, point)
+	return nil
+}
+
+func (c *call) release(name ast.Name) error {
+	s := c.session
+	i, err := s.findSavepoint(name)
+	if err != nil {
+		return err
+	}
+	s.txn.savepoints = slices.Delete(s.txn.savepoints, i, len(s.txn.savepoints))
+	if i == 0 && s.txn.bySavepoint {
+		return c.commit()
+	}
+	return nil
+}
+
+func (s *Session) findSavepoint(name ast.Name) (int, error) {
+	if s.txn != nil {
+		for i, point := range slices.Backward(s.txn.savepoints) {
+			if catalog.SameName(point.name, name.Text) {
+				return i, nil
+			}
+		}
+	}
+	return 0, fault.At(name.Span(), fault.NotFound, "there is no savepoint %q", name.Text)
+}
