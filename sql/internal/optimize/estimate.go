@@ -232,9 +232,25 @@ func (o *optimizer) estimateAggregate(n *plan.Aggregate) *profile {
 		p.columns[i].universe = max(p.rows, p.columns[i].domain)
 	}
 	for _, call := range n.Calls {
-		p.columns = append(p.columns, guess(call.Column.ID, p.rows))
+		p.columns = append(p.columns, o.spreadOfAggregate(call, input, p.rows))
 	}
 	return p
+}
+
+func (o *optimizer) spreadOfAggregate(call plan.AggregateCall, input *profile, groups float64) spread {
+	s, size := guess(call.Column.ID, groups), input.rows/max(groups, 1)
+	s.vague = true
+	switch call.Func.Name {
+	case "count":
+		s.low, s.high, s.bounded = 1, 2*size, true
+	case "sum":
+		arg := o.spreadOf(input, call.Args[0])
+		s.low, s.high, s.bounded = size*arg.low, size*arg.high, arg.bounded
+	case "min", "max", "avg":
+		arg := o.spreadOf(input, call.Args[0])
+		s.low, s.high, s.bounded = arg.low, arg.high, arg.bounded
+	}
+	return s
 }
 
 // groupsOf estimates the combinations of keys among rows. Those that come from

@@ -11,7 +11,7 @@ import (
 // placeFilters gives each join its runtime filters, or the reason why it has none.
 func (o *optimizer) placeFilters() {
 	if o.Filters {
-		p := placer{optimizer: o, kept: map[plan.Node]float64{}}
+		p := placer{optimizer: o, kept: map[plan.Node]float64{}, offered: offerings{}}
 		p.place(o.query.Root, true)
 	}
 }
@@ -21,7 +21,8 @@ func (o *optimizer) placeFilters() {
 type placer struct {
 	*optimizer
 	// kept is the share of a node's rows that pass the filters placed so far, if not all do.
-	kept map[plan.Node]float64
+	kept    map[plan.Node]float64
+	offered offerings
 }
 
 func (p *placer) place(n plan.Node, mayTransfer bool) {
@@ -96,7 +97,8 @@ func (p *placer) filterProbe(j *plan.Join) {
 	why := whyIneligible(j)
 	if why == "" {
 		_, probe := slots(j)
-		start := descent{keys: probeKeys, nullSafe: nullSafe, whole: true, fragile: canFailOnRows(j)}
+		start := p.offered.start(j, probeKeys, nullSafe)
+		start.whole = true
 		for _, group := range groupByKeys(reach(nil, probe, start)) {
 			p.addKeyFilters(j, group)
 		}
@@ -180,13 +182,13 @@ func (p *placer) bestSingleKey(build *profile, buildKeys []*expr.Expr, landings 
 // addBounds lets each inequality between the sides bound the probe side.
 func (p *placer) addBounds(j *plan.Join) {
 	_, probe := slots(j)
-	probeColumns, buildColumns := outputs(j.Probe()), outputs(j.Build())
+	probeColumns, buildColumns := p.offered.of(j.Probe()), p.offered.of(j.Build())
 	for _, term := range j.On {
 		probeKey, buildKey, op, ok := sides(term, probeColumns, buildColumns)
 		if !ok || !isInequality(op) || isPinned(term) {
 			continue
 		}
-		start := descent{keys: []*expr.Expr{probeKey}, nullSafe: []bool{false}, fragile: canFailOnRows(j)}
+		start := p.offered.start(j, []*expr.Expr{probeKey}, []bool{false})
 		if landings := reach(nil, probe, start); len(landings) > 0 {
 			f := p.newFilter([]*expr.Expr{buildKey}, start.nullSafe, op)
 			j.Filters = append(j.Filters, f)

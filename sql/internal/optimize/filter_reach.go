@@ -25,7 +25,28 @@ type descent struct {
 	// saves is set once a step has been crossed that is worth sparing a row.
 	saves bool
 	// trail lists the nodes that lose rows.
-	trail []plan.Node
+	trail   []plan.Node
+	offered offerings
+}
+
+// maxDescent bounds the steps that a filter crosses, which keeps planning a long chain of joins quick.
+const maxDescent = 96
+
+// offerings remembers the columns of the nodes that many filters cross.
+type offerings map[plan.Node]plan.ColumnSet
+
+func (o offerings) of(n plan.Node) plan.ColumnSet {
+	columns, ok := o[n]
+	if !ok {
+		columns = outputs(n)
+		o[n] = columns
+	}
+	return columns
+}
+
+// start returns the descent of keys from j.
+func (o offerings) start(j *plan.Join, keys []*expr.Expr, nullSafe []bool) descent {
+	return descent{keys: keys, nullSafe: nullSafe, fragile: canFailOnRows(j), offered: o}
 }
 
 // A landing is a place where a filter can be tested.
@@ -46,7 +67,7 @@ func reach(landings []landing, place *plan.Node, d descent) []landing {
 		return append(landings, landing{d, place})
 	}
 	found := len(landings)
-	if !anyExpr(n, isVolatile) {
+	if len(d.trail) < maxDescent && !anyExpr(n, isVolatile) {
 		below := d
 		below.fragile = d.fragile || canFailOnRows(n)
 		landings = cross(landings, n, below)
@@ -133,7 +154,7 @@ func (d descent) byGroups(columns plan.ColumnSet) descent {
 }
 
 func (d descent) intoLeft(j *plan.Join) descent {
-	left := outputs(j.Left)
+	left := d.offered.of(j.Left)
 	if j.Kind == plan.FullJoin {
 		return d.intoPadded(left)
 	}
@@ -149,7 +170,7 @@ func (d descent) intoLeft(j *plan.Join) descent {
 }
 
 func (d descent) intoRight(j *plan.Join) descent {
-	right := outputs(j.Right)
+	right := d.offered.of(j.Right)
 	if j.Kind == plan.FullJoin {
 		return d.intoPadded(right)
 	}
@@ -162,7 +183,7 @@ func (d descent) intoRight(j *plan.Join) descent {
 	// A Right row whose key is doomed matches only Left rows that are doomed. Most
 	// kinds then give those rows altered: padded, unmarked, or wrongly kept.
 	alters := !inner && j.Kind != plan.SemiJoin
-	left := outputs(j.Left)
+	left := d.offered.of(j.Left)
 	d.whole = d.whole && inner
 	return d.change(func(key *expr.Expr) *expr.Expr {
 		switch {

@@ -21,13 +21,16 @@ type transfer struct {
 // save. Unlike a filter's, that cost is sunk before the guard sees a row.
 const transferMargin = 2.5
 
+// transferSetup is the cost of one more pipeline.
+const transferSetup = 50_000
+
 // buildMayShrink reports whether a build row without a match adds nothing to the result.
 func buildMayShrink(j *plan.Join) bool {
 	return j.Kind == plan.InnerJoin || j.Kind == plan.SemiJoin || j.Kind != plan.FullJoin && !j.BuildLeft
 }
 
 func (p *placer) transfer(j *plan.Join) {
-	if !buildMayShrink(j) {
+	if !buildMayShrink(j) || buildWork(p.profileOf(j.Build())) < transferMargin*transferSetup {
 		return
 	}
 	build, _ := slots(j)
@@ -37,12 +40,11 @@ func (p *placer) transfer(j *plan.Join) {
 		if nullSafe[i] { // Padding makes NULLs that no source has.
 			continue
 		}
-		start := descent{keys: []*expr.Expr{buildKey}, nullSafe: []bool{false}, fragile: canFailOnRows(j)}
-		landings := reach(nil, build, start)
+		landings := reach(nil, build, p.offered.start(j, []*expr.Expr{buildKey}, []bool{false}))
 		if len(landings) == 0 {
 			continue
 		}
-		for _, t := range keySources(nil, j.Probe(), probeKeys[i]) {
+		for _, t := range p.keySources(nil, j.Probe(), probeKeys[i]) {
 			t.landings = landings
 			if t.gain = p.transferGain(*build, t); t.gain > best.gain && canRepeat(t.source) && !t.key.CanFail() {
 				best = t
@@ -55,29 +57,29 @@ func (p *placer) transfer(j *plan.Join) {
 }
 
 // keySources appends the parts of n that hold every value, other than NULL, that key has in n.
-func keySources(found []transfer, n plan.Node, key *expr.Expr) []transfer {
+func (p *placer) keySources(found []transfer, n plan.Node, key *expr.Expr) []transfer {
 	found = append(found, transfer{source: n, key: key})
 	switch n := n.(type) {
 	case *plan.Filter, *plan.Sort, *plan.Limit, *plan.Window:
-		if input := *n.Inputs()[0]; outputs(input).Covers(key) {
-			return keySources(found, input, key)
+		if input := *n.Inputs()[0]; p.offered.of(input).Covers(key) {
+			return p.keySources(found, input, key)
 		}
 	case *plan.Project:
 		if key.Op == expr.Column {
-			return keySources(found, n.Input, assignedTo(n.Items, key.ID))
+			return p.keySources(found, n.Input, assignedTo(n.Items, key.ID))
 		}
 	case *plan.Aggregate:
 		if grouped := assignedTo(n.Keys, key.ID); grouped != nil {
-			return keySources(found, n.Input, grouped)
+			return p.keySources(found, n.Input, grouped)
 		}
 	case *plan.Join:
 		for _, side := range []plan.Node{n.Left, n.Right} {
-			columns := outputs(side)
+			columns := p.offered.of(side)
 			if columns.Covers(key) && (key.Op == expr.Column || n.Kind == plan.InnerJoin) {
-				found = keySources(found, side, key)
+				found = p.keySources(found, side, key)
 			} else if n.Kind == plan.InnerJoin || n.Kind == plan.SemiJoin {
 				if equal := equalIn(key, n.Keys, columns); equal != nil {
-					found = keySources(found, side, equal)
+					found = p.keySources(found, side, equal)
 				}
 			}
 		}
@@ -100,9 +102,9 @@ func canRepeat(n plan.Node) bool {
 
 // transferGain estimates the time that t saves, past its margin.
 func (p *placer) transferGain(build plan.Node, t transfer) float64 {
-	const fixedCost, testCost = 50_000, 0.5
+	const testCost = 0.5
 	source := p.profileOf(t.source)
-	cost := fixedCost + source.cost + source.rows*buildCost
+	cost := transferSetup + source.cost + source.rows*buildCost
 	var tested, dropped float64
 	for _, l := range t.landings {
 		rows := p.profileOf(*l.place).rows * p.share(*l.place)
@@ -111,10 +113,11 @@ func (p *placer) transferGain(build plan.Node, t transfer) float64 {
 		}
 		cost += rows * testCost
 	}
-	whole := p.profileOf(build)
-	work := whole.cost + whole.rows*(buildCost+keepCost*float64(len(whole.columns))+lookupCost(whole.rows))
-	return work*p.share(build)*dropped - transferMargin*cost
+	return buildWork(p.profileOf(build))*p.share(build)*dropped - transferMargin*cost
 }
+
+// buildWork is the cost of making the rows of a build side and its hash table.
+func buildWork(build *profile) float64 { return build.cost + joinCost(build.load(), load{}, 0, true) }
 
 func (p *placer) installTransfer(build *plan.Node, t transfer) {
 	source, names := p.query.Clone(t.source)

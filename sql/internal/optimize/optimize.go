@@ -5,6 +5,7 @@ import (
 	"github.com/riffledb/riffle/sql/internal/decorrelate"
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
 )
 
@@ -49,12 +50,15 @@ var passes = []pass{
 
 // Optimize rewrites q in place. q.Columns keeps its order and types, but not its IDs.
 func Optimize(q *plan.Query, options Options) error {
-	features := featuresOf(q.Root)
+	features, joins := survey(q.Root)
+	if joins > maxJoins {
+		return fault.New(fault.LimitExceeded, "the statement has %d joins and subqueries; the limit is %d", joins, maxJoins)
+	}
 	if features&hasLateral != 0 {
 		if err := decorrelate.Run(q); err != nil {
 			return err
 		}
-		features = featuresOf(q.Root)
+		features, _ = survey(q.Root)
 	}
 	o := &optimizer{Options: options, query: q}
 	for _, p := range passes {
@@ -70,9 +74,9 @@ type optimizer struct {
 	Options
 	query *plan.Query
 
-	// weakened holds the ORs from which a weaker term was derived and pushed
-	// down, which has already taken most of the rows that they reject.
-	weakened map[*expr.Expr]bool
+	// weakened holds the terms of which a weaker one was pushed down, with the
+	// share of the remaining rows that they are expected to pass.
+	weakened map[*expr.Expr]float64
 	// profiles holds the estimates made so far, and definitions those of each CTE.
 	profiles    map[plan.Node]*profile
 	definitions map[*plan.CTE]*profile
@@ -91,12 +95,16 @@ const (
 	hasAggregate
 )
 
-func featuresOf(root plan.Node) feature {
-	features := always
+// maxJoins is the most joins in a statement. Planning them takes time that grows with their square.
+const maxJoins = 2000
+
+func survey(root plan.Node) (features feature, joins int) {
+	features = always
 	plan.Walk(root, func(n plan.Node) bool {
 		switch n := n.(type) {
 		case *plan.Join:
 			features |= hasJoin
+			joins++
 			if n.Lateral {
 				features |= hasLateral
 			}
@@ -109,7 +117,7 @@ func featuresOf(root plan.Node) feature {
 		}
 		return true
 	})
-	return features
+	return features, joins
 }
 
 // anyNode reports whether some node of the tree passes test.

@@ -114,11 +114,15 @@ func (o *optimizer) implied(terms []*expr.Expr, columns plan.ColumnSet) (weaker 
 		}
 		if part := weaken(term, columns); part != nil {
 			weaker = addTerms(weaker, part)
-			if o.weakened == nil {
-				o.weakened = map[*expr.Expr]bool{}
-			}
-			o.weakened[term] = true
+			o.noteWeakened(term, weakenedShare)
 		}
 	}
 	return weaker
+}
+
+func (o *optimizer) noteWeakened(term *expr.Expr, share float64) {
+	if o.weakened == nil {
+		o.weakened = map[*expr.Expr]float64{}
+	}
+	o.weakened[term] = share
 }

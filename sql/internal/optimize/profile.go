@@ -29,6 +29,8 @@ type spread struct {
 	// low and high are in the units of measure, and mean something only if bounded.
 	low, high float64
 	bounded   bool
+	// vague means that the bounds are typical values, and not the extremes.
+	vague bool
 }
 
 // guess describes values of which nothing is known.

@@ -54,6 +54,11 @@ func (p *pusher) pushInner(j *plan.Join, terms []*expr.Expr) plan.Node {
 		switch {
 		case isPinned(term) && !joinsRelations(term, j):
 			above = append(above, term)
+			if left.Covers(term) {
+				toLeft = p.addLenient(toLeft, term)
+			} else if right.Covers(term) {
+				toRight = p.addLenient(toRight, term)
+			}
 		case left.Covers(term):
 			toLeft = append(toLeft, term)
 		case right.Covers(term):
@@ -68,6 +73,17 @@ func (p *pusher) pushInner(j *plan.Join, terms []*expr.Expr) plan.Node {
 		return noRows(j)
 	}
 	return filtered(j, above)
+}
+
+// addLenient appends a copy of a pinned term that passes the rows on which it
+// fails, and so may go anywhere. The term itself still decides on those rows.
+func (p *pusher) addLenient(terms []*expr.Expr, term *expr.Expr) []*expr.Expr {
+	if isVolatile(term) {
+		return terms
+	}
+	p.noteWeakened(term, 1)
+	tried := expr.NewTest(expr.Try, expr.NewTest(expr.Coalesce, term, alwaysFalse))
+	return append(terms, expr.NewTest(expr.Coalesce, tried, alwaysTrue))
 }
 
 // pushSide does not derive terms again for an inner join under another.

@@ -12,6 +12,7 @@ const (
 	unknownShare    = 0.3
 	inequalityShare = 0.4
 	patternShare    = 0.05
+	tailShare       = 0.02 // beyond bounds that are only typical
 	weakenedShare   = 0.4
 )
 
@@ -45,6 +46,9 @@ func (o *optimizer) selectivity(p *profile, terms ...*expr.Expr) float64 {
 
 // judge returns the share of rows that pass term and, if it tests one column, what is left of that.
 func (o *optimizer) judge(p *profile, term *expr.Expr) (share float64, narrowed spread) {
+	if share, ok := o.weakened[term]; ok {
+		return share, spread{}
+	}
 	switch {
 	case term.Op == expr.Or:
 		return o.judgeOr(p, term)
@@ -78,9 +82,6 @@ func (o *optimizer) judge(p *profile, term *expr.Expr) (share float64, narrowed 
 }
 
 func (o *optimizer) judgeOr(p *profile, term *expr.Expr) (float64, spread) {
-	if o.weakened[term] {
-		return weakenedShare, spread{}
-	}
 	failing, sum := 1.0, 0.0
 	for _, arm := range term.Args {
 		share := o.selectivity(p, arm)
@@ -115,6 +116,8 @@ func (o *optimizer) judgeComparison(s *spread, op expr.Op, fixed *expr.Expr) (sh
 		s.low, s.high, s.bounded = at, at, known
 	case !placed:
 		share = inequalityShare
+	case s.vague:
+		share = min(max(s.cut(op, at), tailShare), 1-tailShare)
 	default:
 		share = s.cut(op, at)
 	}
