@@ -259,8 +259,9 @@ func groupsOf(keys []spread, rows float64) float64 {
 	if len(keys) == 0 {
 		return 1
 	}
-	combinations := 1.0
+	combinations, widest := 1.0, 1.0
 	for i, key := range keys {
+		widest = max(widest, key.distinct)
 		sameTable := func(other spread) bool { return other.universe == key.universe }
 		if slices.ContainsFunc(keys[:i], sameTable) {
 			continue
@@ -273,10 +274,7 @@ func groupsOf(keys []spread, rows float64) float64 {
 		}
 		combinations = min(combinations*product, maxRows)
 	}
-	if len(keys) == 1 {
-		return min(combinations, rows)
-	}
-	return combinations * -math.Expm1(-rows/combinations)
+	return min(max(combinations*-math.Expm1(-rows/combinations), widest), rows)
 }
 
 func (o *optimizer) estimateUnion(n *plan.Union) *profile {

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"math"
 	"slices"
 
 	"github.com/riffledb/riffle/runtimefilter"
@@ -50,10 +51,11 @@ func (p *placer) forecast(
 	for i, l := range landings {
 		// The guard soon pauses the filter where it drops nothing, so such landings cost little.
 		if shares[i] < (1+forecast.Selectivity)/2 {
-			forecast.ProbeRows += p.profileOf(*l.place).rows * p.share(*l.place)
+			// Earlier filters may keep more than expected, and a filter too many costs less than one too few.
+			forecast.ProbeRows += p.profileOf(*l.place).rows * math.Sqrt(p.share(*l.place))
 		}
 	}
-	forecast.Saving = p.profileOf(probe).cost*p.share(probe)/max(forecast.ProbeRows, 1) + lookupCost(build.rows)
+	forecast.Saving = p.profileOf(probe).cost*math.Sqrt(p.share(probe))/max(forecast.ProbeRows, 1) + lookupCost(build.rows)
 	return forecast
 }
 

@@ -102,9 +102,9 @@ func TestKeys(t *testing.T) {
 		{"null-safe", "FROM sales s JOIN picks p ON s.item IS NOT DISTINCT FROM p.id", "sales(item)?*"},
 		{"cast", "FROM sales s JOIN picks p ON s.qty = p.id", "sales(CAST(qty AS BIGINT))*"},
 		{"computed, and able to fail", "FROM sales s JOIN picks p ON s.item + 1 = p.id", "sales(item + 1)"},
-		{"composite", "FROM sales s JOIN picks p ON s.item = p.id AND s.shop = p.shop", "sales(item)* sales(item, shop)*"},
+		{"composite", "FROM sales s JOIN picks p ON s.item = p.id AND s.shop = p.shop", "sales(item) sales(item, shop)*"},
 		{"composite over two scans", over("SELECT s.buyer AS k, r.shop FROM sales s JOIN returns r ON r.sale = s.id") +
-			" AND t.shop = p.shop", "returns(shop)* sales(buyer)*"},
+			" AND t.shop = p.shop", "returns(shop) sales(buyer)"},
 		{"inequality", "FROM sales s JOIN picks p ON p.id > s.item", "sales(item)<"},
 		{"one arm of an OR", "FROM sales s JOIN picks p ON s.item = p.id OR s.shop = p.shop", ""},
 		{"same name, other column", over("SELECT shop AS item, item AS shop, shop AS k FROM sales"), "sales(shop)*"},

@@ -69,10 +69,19 @@ func (p *pusher) pushInner(j *plan.Join, terms []*expr.Expr) plan.Node {
 	}
 	j.Left = p.pushSide(j.Left, addTerms(toLeft, p.implied(j.On, left)...))
 	j.Right = p.pushSide(j.Right, addTerms(toRight, p.implied(j.On, right)...))
-	if isEmpty(j.Left) || isEmpty(j.Right) {
+	switch {
+	case isEmpty(j.Left) || isEmpty(j.Right):
 		return noRows(j)
+	case isUnit(j.Left):
+		return filtered(j.Right, above)
 	}
 	return filtered(j, above)
+}
+
+// isUnit reports whether n is the one row without columns that a SELECT without FROM reads.
+func isUnit(n plan.Node) bool {
+	values, ok := n.(*plan.Values)
+	return ok && len(values.Rows) == 1 && len(values.Columns) == 0
 }
 
 // addLenient appends a copy of a pinned term that passes the rows on which it

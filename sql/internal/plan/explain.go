@@ -1,7 +1,9 @@
 package plan
 
 import (
+	"cmp"
 	"fmt"
+	"slices"
 	"strings"
 
 	"github.com/riffledb/riffle/vexec/expr"
@@ -10,9 +12,31 @@ import (
 // Explain draws q as a tree, with a step's details under it and then its inputs.
 // A join lists its probe side first. annotate, which may be nil, adds lines to a step.
 func Explain(q *Query, annotate func(Node) []string) string {
-	e := explainer{query: q, annotate: annotate}
+	e := explainer{query: qualified(q), annotate: annotate}
 	e.draw(q.Root, "", "")
 	return e.text.String()
+}
+
+// qualified returns q with a table's name before each label that several scans share.
+func qualified(q *Query) *Query {
+	named := &Query{Labels: slices.Clone(q.Labels)}
+	tables := map[expr.ColumnID]string{}
+	uses := map[string]int{}
+	Walk(q.Root, func(n Node) bool {
+		if scan, ok := n.(*Scan); ok {
+			for _, c := range scan.Columns {
+				tables[c.ID] = cmp.Or(scan.Alias, scan.Name())
+				uses[q.Label(c.ID)]++
+			}
+		}
+		return true
+	})
+	for id, table := range tables {
+		if label := q.Label(id); uses[label] > 1 {
+			named.Labels[id] = table + "." + label
+		}
+	}
+	return named
 }
 
 type explainer struct {
