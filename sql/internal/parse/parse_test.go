@@ -3,6 +3,7 @@ package parse
 import (
 	"flag"
 	"fmt"
+	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"reflect"
@@ -194,13 +195,48 @@ func TestTiDBErrorsAreMappedBack(t *testing.T) {
 // FuzzScript checks that no text draws an internal error. The converter raises
 // one unless it has used each entry of the side table exactly once.
 func FuzzScript(f *testing.F) {
-	for name, prefix := range map[string]string{"expressions": "SELECT ", "queries": "", "statements": "", "errors": ""} {
-		_, inputs := goldenInputs(f, filepath.Join("testdata", name+".txt"))
-		for _, text := range inputs {
-			f.Add(prefix + text)
-		}
+	for _, text := range seeds(f) {
+		f.Add(text)
 	}
 	f.Fuzz(checkScript)
+}
+
+func seeds(t testing.TB) (scripts []string) {
+	for _, name := range []string{"expressions", "queries", "statements", "errors"} {
+		_, inputs := goldenInputs(t, filepath.Join("testdata", name+".txt"))
+		for _, text := range inputs {
+			if name == "expressions" {
+				text = "SELECT " + text
+			}
+			scripts = append(scripts, text)
+		}
+	}
+	return scripts
+}
+
+// Splicing whole tokens reaches odd but well-formed SQL much sooner than changing bytes does.
+func TestSplicedScripts(t *testing.T) {
+	var scripts [][]string
+	for _, text := range seeds(t) {
+		var tokens []string
+		for l := (lexer{text: text}); l.offset < len(text); {
+			_, start := l.next()
+			tokens = append(tokens, text[start:l.offset])
+		}
+		scripts = append(scripts, tokens)
+	}
+	random := rand.New(rand.NewPCG(1, 2))
+	cut := func() (before, within, after []string) {
+		tokens := scripts[random.IntN(len(scripts))]
+		start := random.IntN(len(tokens) + 1)
+		end := min(start+random.IntN(7), len(tokens))
+		return tokens[:start], tokens[start:end], tokens[end:]
+	}
+	for i := 0; i < 20_000 && !t.Failed(); i++ {
+		before, _, after := cut()
+		_, within, _ := cut()
+		checkScript(t, strings.Join(slices.Concat(before, within, after), " "))
+	}
 }
 
 func checkScript(t *testing.T, text string) {

@@ -1,0 +1,137 @@
+package main
+
+import (
+	"context"
+	"errors"
+	"flag"
+	"fmt"
+	"io"
+	"os"
+	"os/signal"
+	"strings"
+
+	riffle "github.com/riffledb/riffle/driver"
+)
+
+// The exit statuses other than success.
+const (
+	exitFailure = 1
+	exitUsage   = 2
+)
+
+const inMemory = ":memory:"
+
+// options holds the command line.
+type options struct {
+	dsn      string
+	commands []string
+	mode     string
+	readOnly bool
+	demo     bool
+	version  bool
+}
+
+func main() { os.Exit(run(os.Args[1:], os.Stdin, os.Stdout, os.Stderr)) }
+
+func run(args []string, stdin io.Reader, stdout, stderr io.Writer) (status int) {
+	opts, err := parseArgs(args, stderr)
+	if errors.Is(err, flag.ErrHelp) {
+		return 0
+	}
+	if err != nil {
+		return exitUsage
+	}
+	if opts.version {
+		_, err = fmt.Fprintln(stdout, "riffle", riffle.Version())
+	} else {
+		err = opts.session(stdin, stdout, stderr)
+	}
+	if err != nil {
+		printError(stderr, err)
+		return exitFailure
+	}
+	return 0
+}
+
+// parseArgs reads flags on either side of the DSN. It has printed any error that it returns.
+func parseArgs(args []string, stderr io.Writer) (options, error) {
+	opts := options{dsn: inMemory, mode: "box"}
+	flags := flag.NewFlagSet("riffle", flag.ContinueOnError)
+	flags.SetOutput(stderr)
+	flags.Usage = func() {
+		_, _ = fmt.Fprint(stderr, "usage: riffle [DSN] [flags]\n\n",
+			"DSN is a database's folder, with any settings after a ?. Without one, the database is in memory.\n\n")
+		flags.PrintDefaults()
+	}
+	flags.Func("c", "run this `SQL` or dot command and exit; may be repeated", func(text string) error {
+		opts.commands = append(opts.commands, text)
+		return nil
+	})
+	for mode, name := range map[string]string{"csv": "CSV", "json": "JSON", "markdown": "Markdown tables"} {
+		flags.BoolFunc(mode, "print results as "+name, func(string) error {
+			opts.mode = mode
+			return nil
+		})
+	}
+	flags.BoolVar(&opts.readOnly, "readonly", false, "refuse all writes")
+	flags.BoolVar(&opts.demo, "demo", false, "time a star join with runtime filters off and on, in memory")
+	flags.BoolVar(&opts.version, "version", false, "print the version")
+	if err := flags.Parse(args); err != nil || flags.NArg() == 0 {
+		return opts, err
+	}
+	opts.dsn = flags.Arg(0)
+	if err := flags.Parse(flags.Args()[1:]); err != nil {
+		return opts, err
+	}
+	var err error
+	if flags.NArg() > 0 {
+		err = fmt.Errorf("unexpected argument %q; SQL goes after -c", flags.Arg(0))
+	} else if opts.demo && !strings.HasPrefix(opts.dsn, inMemory) {
+		err = errors.New("the demo runs in memory, and takes no database")
+	}
+	if err != nil {
+		printError(stderr, err)
+	}
+	return opts, err
+}
+
+func (o options) session(stdin io.Reader, stdout, stderr io.Writer) (err error) {
+	dsn := o.dsn
+	if o.readOnly && strings.Contains(dsn, "?") {
+		dsn += "&mode=ro"
+	} else if o.readOnly {
+		dsn += "?mode=ro"
+	}
+	s, err := openShell(dsn, stdout, stderr)
+	if err != nil {
+		return err
+	}
+	defer func() { err = errors.Join(err, s.close()) }()
+	s.mode = o.mode
+	switch {
+	case o.demo:
+		err = interruptible(s.demo)
+	case o.commands != nil:
+		for i := 0; i < len(o.commands) && err == nil; i++ {
+			err = interruptible(func(ctx context.Context) error {
+				return s.runScript(ctx, "", strings.NewReader(o.commands[i]))
+			})
+		}
+	case isTerminal(stdin):
+		err = s.interact(o.dsn)
+	default:
+		// Ctrl-C is left to end the process, which may be waiting on the pipe.
+		err = s.runScript(context.Background(), "", stdin)
+	}
+	if errors.Is(err, errQuit) {
+		return nil
+	}
+	return err
+}
+
+// interruptible runs work with a context that Ctrl-C ends.
+func interruptible(work func(context.Context) error) error {
+	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
+	defer stop()
+	return work(ctx)
+}

@@ -1,0 +1,120 @@
+package main
+
+import (
+	"bufio"
+	"database/sql"
+	"encoding/json"
+	"strings"
+)
+
+// printers has a printer for each output mode. A printer leaves a failure to
+// write for the caller's Flush to report.
+var printers = map[string]func(*shell, *bufio.Writer, *result){
+	"box":      (*shell).printBox,
+	"csv":      (*shell).printCSV,
+	"json":     (*shell).printJSON,
+	"markdown": (*shell).printMarkdown,
+}
+
+// emit reports whether out still takes output.
+func emit(out *bufio.Writer, parts ...string) bool {
+	var err error
+	for _, part := range parts {
+		_, err = out.WriteString(part)
+	}
+	return err == nil
+}
+
+// printRows writes each row as the line that format makes of its cells.
+func printRows(out *bufio.Writer, r *result, cell func(int, sql.NullString) string, format func([]string) string) {
+	cells := make([]string, len(r.columns))
+	for row := range r.all {
+		for i, value := range row {
+			cells[i] = cell(i, value)
+		}
+		if !emit(out, format(cells)) {
+			return
+		}
+	}
+}
+
+func (r *result) headings(cell func(int, sql.NullString) string) []string {
+	cells := make([]string, len(r.columns))
+	for i, c := range r.columns {
+		cells[i] = cell(i, sql.NullString{String: c.name, Valid: true})
+	}
+	return cells
+}
+
+func (*shell) printCSV(out *bufio.Writer, r *result) {
+	line := func(cells []string) string { return strings.Join(cells, ",") + "\n" }
+	emit(out, line(r.headings(csvCell)))
+	printRows(out, r, csvCell, line)
+}
+
+// csvCell quotes the empty string, which encoding/csv would write just like NULL.
+func csvCell(_ int, value sql.NullString) string {
+	if text := value.String; value.Valid && (text == "" || strings.ContainsAny(text, ",\"\r\n")) {
+		return `"` + strings.ReplaceAll(text, `"`, `""`) + `"`
+	}
+	return value.String
+}
+
+func (*shell) printJSON(out *bufio.Writer, r *result) {
+	keys := r.headings(func(_ int, name sql.NullString) string { return jsonString(name.String) + ":" })
+	separator := "\n"
+	emit(out, "[")
+	printRows(out, r,
+		func(i int, value sql.NullString) string { return keys[i] + jsonValue(r.columns[i], value) },
+		func(cells []string) (line string) {
+			line, separator = separator+"{"+strings.Join(cells, ",")+"}", ",\n"
+			return line
+		})
+	emit(out, "\n]\n")
+}
+
+func jsonValue(c column, value sql.NullString) string {
+	if !value.Valid {
+		return "null"
+	}
+	// JSON has no number for NaN or infinity, so those become strings.
+	if (c.isNumber() || c.typeName == "BOOLEAN" || c.typeName == "JSON") && json.Valid([]byte(value.String)) {
+		return value.String
+	}
+	return jsonString(value.String)
+}
+
+func jsonString(text string) string {
+	var out strings.Builder
+	encoder := json.NewEncoder(&out)
+	encoder.SetEscapeHTML(false)
+	_ = encoder.Encode(text) // Every string encodes.
+	return strings.TrimSuffix(out.String(), "\n")
+}
+
+func (*shell) printMarkdown(out *bufio.Writer, r *result) {
+	escape := strings.NewReplacer(`\`, `\\`, "|", `\|`, "<", `\<`)
+	cell := func(_ int, value sql.NullString) string { return escape.Replace(cellText(value)) }
+	line := func(cells []string) string { return "| " + strings.Join(cells, " | ") + " |\n" }
+	emit(out, line(r.headings(cell)), line(r.headings(func(i int, _ sql.NullString) string {
+		if r.columns[i].isNumber() {
+			return "--:"
+		}
+		return "---"
+	})))
+	printRows(out, r, cell, line)
+}
+
+func cellText(value sql.NullString) string {
+	if !value.Valid {
+		return "NULL"
+	}
+	return printable(value.String)
+}
+
+// printPlan prints the lines of EXPLAIN, which already draw a tree.
+func (*shell) printPlan(out *bufio.Writer, r *result) {
+	for row := range r.all {
+		emit(out, cellText(row[0]), "\n")
+	}
+}

@@ -1,0 +1,53 @@
+package main
+
+import (
+	"context"
+	"fmt"
+	"slices"
+	"strings"
+)
+
+// An object is a table, an index or a view.
+type object struct{ kind, name, definition string }
+
+// objects lists the database's objects in an order in which they can be created.
+// If only holds a name, it lists that table or view with its indexes.
+func (s *shell) objects(ctx context.Context, only []string) ([]object, error) {
+	rows, err := s.lookUp(ctx, "SELECT type, name, tbl_name, sql FROM sqlite_master WHERE sql IS NOT NULL")
+	if err != nil {
+		return nil, err
+	}
+	var objects []object
+	for _, row := range rows {
+		if len(only) == 0 || strings.EqualFold(row[2], only[0]) {
+			objects = append(objects, object{kind: row[0], name: row[1], definition: row[3]})
+		}
+	}
+	if len(only) > 0 && objects == nil {
+		return nil, fmt.Errorf("there is no table or view %q", only[0])
+	}
+	return objects, nil
+}
+
+func (s *shell) tables(ctx context.Context, _ []string) error {
+	objects, err := s.objects(ctx, nil)
+	if err != nil {
+		return err
+	}
+	var lines []string
+	for _, o := range objects {
+		if o.kind != "index" {
+			lines = append(lines, printable(o.name)+"\n")
+		}
+	}
+	slices.Sort(lines)
+	return s.printf("%s", strings.Join(lines, ""))
+}
+
+func (s *shell) schema(ctx context.Context, args []string) error {
+	objects, err := s.objects(ctx, args)
+	for i := 0; i < len(objects) && err == nil; i++ {
+		err = s.printf("%s;\n", objects[i].definition)
+	}
+	return err
+}
