@@ -2,6 +2,7 @@ package aggregate
 
 import (
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -43,7 +44,7 @@ func stringAgg(args []Arg) (*Func, error) {
 func jsonArray(args []Arg) (*Func, error) {
 	p := part{name: "JSON array", args: []int{0}}
 	return jsonGroup(p, "[]", []types.Type{args[0].Type}, func(dst []byte, args []*vector.Vector, row int) []byte {
-		return appendJSON(append(dst, ','), args[0].Value(row))
+		return function.AppendJSON(append(dst, ','), args[0].Value(row))
 	}), nil
 }
 
@@ -54,8 +55,8 @@ func jsonObject(args []Arg) (*Func, error) {
 		if args[0].IsNull(row) {
 			return dst
 		}
-		dst = appendJSON(append(dst, ','), args[0].Value(row))
-		return appendJSON(append(dst, ':'), args[1].Value(row))
+		dst = function.AppendJSON(append(dst, ','), args[0].Value(row))
+		return function.AppendJSON(append(dst, ':'), args[1].Value(row))
 	}), nil
 }
 

@@ -23,31 +23,34 @@ type run struct {
 	blocks   []spill.Segment
 }
 
-// spill writes the rows of c as a run.
-func (s *Sorter) spill(c *collector) error {
+// spill writes the rows that a worker has in memory as a run.
+func (s *Sorter) spill(worker int) error {
+	table := s.rows.Take(worker)
+	if table == nil {
+		return nil
+	}
+	defer table.Close()
 	file, err := s.openFile()
 	if err != nil {
 		return err
 	}
-	s.release(c)
-	rows, err := SortedRows(s.x, c.table, s.keys)
+	s.release(s.workers[worker : worker+1])
+	rows, err := SortedRows(s.x, table, s.keys)
 	defer memory.Free(s.x.Memory, rows)
 	if err != nil {
 		return err
 	}
-	written := run{position: c.stretches[0].position}
+	written := run{position: s.workers[worker].position}
 	writer, b := file.NewWriter(), vector.NewBatch(len(s.types))
-	blockRows := int(min(vector.BatchRows, 1+blockBytes*int64(len(rows))/(1+c.table.Bytes())))
+	blockRows := int(min(vector.BatchRows, 1+blockBytes*int64(len(rows))/(1+table.Bytes())))
 	for block := range slices.Chunk(rows, blockRows) {
-		gatherTable(b, c.table, block)
+		gatherTable(b, table, block)
 		segment, err := writer.Write(b)
 		if err != nil {
 			return err
 		}
 		written.blocks = append(written.blocks, segment)
 	}
-	c.table.Close()
-	c.stretches = c.stretches[:0]
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	s.runs = append(s.runs, written)
@@ -65,12 +68,7 @@ func (s *Sorter) openFile() (_ *spill.File, err error) {
 
 // reduceRuns spills what is still in memory, and merges runs until one merge can take them all.
 func (s *Sorter) reduceRuns() error {
-	err := s.x.Each(len(s.collectors), func(_ *pipeline.Worker, i int) error {
-		if c := s.collectors[i]; c != nil && c.table.Len() > 0 {
-			return s.spill(c)
-		}
-		return nil
-	})
+	err := s.x.Each(len(s.workers), func(_ *pipeline.Worker, i int) error { return s.spill(i) })
 	slices.SortStableFunc(s.runs, func(a, b run) int { return cmp.Compare(a.position, b.position) })
 	for err == nil && len(s.runs) > maxFanIn {
 		groups := slices.Collect(slices.Chunk(s.runs, maxFanIn))

@@ -1,9 +1,7 @@
 package order
 
 import (
-	"cmp"
 	"math"
-	"slices"
 	"sync"
 
 	"github.com/riffledb/riffle/vexec/memory"
@@ -16,35 +14,33 @@ import (
 // A Sorter collects rows from all workers, in memory or in sorted runs on disk,
 // and then gives them out in order, once.
 type Sorter struct {
-	x          *pipeline.Execution
-	types      []types.Type
-	keys       []Key
-	collectors []*collector // by worker
-	sorted     []uint32
+	x       *pipeline.Execution
+	types   []types.Type
+	keys    []Key
+	rows    *pipeline.Collector
+	workers []pending
+	table   *vector.Table
+	sorted  []uint32
 
 	mu   sync.Mutex
 	file *spill.File
 	runs []run
 }
 
-// A collector holds one worker's rows.
-type collector struct {
-	table     *vector.Table
-	stretches []stretch
+// pending is what a sorter knows of the rows that one worker has in memory.
+type pending struct {
+	position int64 // in the input, of the first
 	// reserved is charged for the scratch that sorting will need, so that a
 	// spill comes while there is still room for it.
 	reserved int64
 }
 
-// A stretch is the rows that one unit of the input gave.
-type stretch struct {
-	position   int64
-	start, end int
-}
-
 // NewSorter returns a sorter of rows with the given columns. The caller closes it.
 func NewSorter(x *pipeline.Execution, columnTypes []types.Type, keys []Key) *Sorter {
-	return &Sorter{x: x, types: columnTypes, keys: keys, collectors: make([]*collector, x.Threads)}
+	return &Sorter{
+		x: x, types: columnTypes, keys: keys,
+		rows: pipeline.NewCollector(x, columnTypes), workers: make([]pending, x.Threads),
+	}
 }
 
 // Collect is the [pipeline.Consumer] that takes the rows to sort.
@@ -54,78 +50,50 @@ func (s *Sorter) Collect(w *pipeline.Worker) (pipeline.Operator, error) {
 
 // Add copies the rows of b. Different workers may call it at once.
 func (s *Sorter) Add(w *pipeline.Worker, b *vector.Batch) error {
-	c := s.collectors[w.ID]
-	if c == nil {
-		c = &collector{table: vector.NewTable(s.x.Memory, s.types)}
-		s.collectors[w.ID] = c
+	own, scratch := &s.workers[w.ID], scratchPerRow*int64(b.N)
+	if own.reserved == 0 {
+		own.position = w.Position()
 	}
-	start, position := c.table.Len(), w.Position()
-	if err := c.table.Append(b.Cols, b.N); err != nil {
+	if err := s.x.Memory.Reserve(scratch); err != nil {
 		return err
 	}
-	if len(c.stretches) == 0 || c.stretches[len(c.stretches)-1].position != position {
-		c.stretches = append(c.stretches, stretch{position: position, start: start})
-	}
-	c.stretches[len(c.stretches)-1].end = c.table.Len()
-	if err := s.x.Memory.Reserve(scratchPerRow * int64(b.N)); err != nil {
+	own.reserved += scratch
+	if err := s.rows.Add(w, b.Cols, b.N); err != nil {
 		return err
 	}
-	c.reserved += scratchPerRow * int64(b.N)
-	if s.x.ShouldSpill(c.table.Bytes() + c.reserved) {
-		return s.spill(c)
+	if s.x.ShouldSpill(s.rows.Bytes(w.ID) + own.reserved) {
+		return s.spill(w.ID)
 	}
 	return nil
 }
 
-func (s *Sorter) release(c *collector) {
-	s.x.Memory.Release(c.reserved)
-	c.reserved = 0
+func (s *Sorter) release(workers []pending) {
+	for i := range workers {
+		s.x.Memory.Release(workers[i].reserved)
+		workers[i].reserved = 0
+	}
 }
 
 // Spilled reports whether some rows are on disk, which rules out [Sorter.Table].
 func (s *Sorter) Spilled() bool { return s.file != nil }
 
 // Table returns all the rows and their numbers in order, valid until s is closed.
-func (s *Sorter) Table() (*vector.Table, []uint32, error) {
-	var all *vector.Table
-	var stretches []stretch
-	for _, c := range s.collectors {
-		if c == nil {
-			continue
-		}
-		s.release(c)
-		if all == nil {
-			all, stretches = c.table, c.stretches
-			continue
-		}
-		for _, r := range c.stretches {
-			stretches = append(stretches, stretch{r.position, all.Len() + r.start, all.Len() + r.end})
-		}
-		if err := all.Absorb(c.table); err != nil {
-			return nil, nil, err
-		}
+func (s *Sorter) Table() (_ *vector.Table, _ []uint32, err error) {
+	s.release(s.workers)
+	if s.table, err = s.rows.Merge(); err != nil {
+		return nil, nil, err
 	}
-	if all == nil {
-		return vector.NewTable(s.x.Memory, s.types), nil, nil
-	}
-	var err error
-	s.sorted, err = sortStretches(s.x, all, s.keys, stretches)
-	return all, s.sorted, err
+	s.sorted, err = sortTable(s.x, s.table, s.keys)
+	return s.table, s.sorted, err
 }
 
-// sortStretches returns the numbers of the rows of t in order, in a page that the caller frees.
-func sortStretches(x *pipeline.Execution, t *vector.Table, keys []Key, stretches []stretch) ([]uint32, error) {
+func sortTable(x *pipeline.Execution, t *vector.Table, keys []Key) ([]uint32, error) {
 	rows, err := memory.Make[uint32](x.Memory, t.Len())
 	if err != nil {
 		return nil, err
 	}
-	slices.SortStableFunc(stretches, func(a, b stretch) int { return cmp.Compare(a.position, b.position) })
-	rest := rows
-	for _, r := range stretches {
-		for i := range rest[:r.end-r.start] {
-			rest[i] = uint32(r.start + i)
-		}
-		rest = rest[r.end-r.start:]
+	for i := range rows {
+		rows[i] = uint32(i)
 	}
 	return rows, sortRows(x, t, keys, rows)
 }
@@ -133,8 +101,7 @@ func sortStretches(x *pipeline.Execution, t *vector.Table, keys []Key, stretches
 // SortedRows returns the numbers of the rows of t in order, in a page that the
 // caller frees. It sorts on the calling goroutine alone.
 func SortedRows(x *pipeline.Execution, t *vector.Table, keys []Key) ([]uint32, error) {
-	alone := &pipeline.Execution{Context: x.Context, Threads: 1, Memory: x.Memory}
-	return sortStretches(alone, t, keys, []stretch{{end: t.Len()}})
+	return sortTable(&pipeline.Execution{Context: x.Context, Threads: 1, Memory: x.Memory}, t, keys)
 }
 
 // Emit starts a pipeline of the given columns of all rows, in order.
@@ -173,15 +140,14 @@ func gatherTable(b *vector.Batch, t *vector.Table, rows []uint32) {
 
 // Close frees the sorter's memory and deletes its file.
 func (s *Sorter) Close() {
-	for _, c := range s.collectors {
-		if c != nil {
-			s.release(c)
-			c.table.Close()
-		}
+	s.release(s.workers)
+	s.rows.Close()
+	if s.table != nil {
+		s.table.Close()
 	}
 	memory.Free(s.x.Memory, s.sorted)
 	if s.file != nil {
 		s.file.Close()
 	}
-	s.collectors, s.sorted, s.file = nil, nil, nil
+	s.table, s.sorted, s.file = nil, nil, nil
 }
