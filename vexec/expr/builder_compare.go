@@ -10,11 +10,12 @@ import (
 )
 
 // Comparable casts exprs to the type in which op compares them, for the keys of
-// a join or a subquery. For equality alone, any VARCHAR converts to the others' type.
+// a join or a subquery. Any VARCHAR converts to the others' type, if that is a
+// date or a timestamp, or if op does not ask for an order.
 func (Builder) Comparable(span fault.Span, op Op, exprs ...*Expr) ([]*Expr, error) {
 	args := describe(exprs)
 	t, err := function.ComparisonType(args)
-	if err != nil && (op < Lt || op > Ge) {
+	if err != nil && (op < Lt || op > Ge || slices.ContainsFunc(exprs, isMoment)) {
 		for i := range args {
 			if args[i].Type == types.Varchar || args[i].Type == types.JSON {
 				args[i] = function.Arg{Type: types.Varchar, Loose: true}
@@ -30,6 +31,8 @@ func (Builder) Comparable(span fault.Span, op Op, exprs ...*Expr) ([]*Expr, erro
 	}
 	return coerceAll(span, exprs, t)
 }
+
+func isMoment(e *Expr) bool { return e.Type == types.Date || e.Type == types.Timestamp }
 
 // spellsTimeOfDay reports whether e is a literal that a cast to DATE would cut short.
 func spellsTimeOfDay(e *Expr) bool {

@@ -159,8 +159,8 @@ func convertJSON(doc string, to types.Type, buf *[]byte) (types.Value, bool) {
 		return types.NullOf(to), true
 	case doc == "true" || doc == "false":
 		return convert(types.NewBool(doc == "true"), to, buf)
-	case doc != "" && doc[0] == '"':
-		return types.Parse(to, string(appendUnquoted((*buf)[:0], doc)))
+	case isString(doc):
+		return types.Parse(to, unquote(doc))
 	case to == types.Boolean:
 		f, ok := types.ParseDouble(doc)
 		return types.NewBool(f != 0), ok

@@ -1,10 +1,32 @@
 package function
 
+// A category is a section of the reference.
+type category struct {
+	title, note string
+	definitions []definition
+}
+
 // categories lists every built-in function. To add one, define it in the file
 // of its category, and run this package's tests with -rewrite for the reference.
 func categories() []category {
 	return []category{
-		{"Operators", operators()},
-		{"Conditions and NULL", conditionalFunctions()},
+		{"Operators", "An overflow of an integer or a DECIMAL is an error.", operators()},
+		{"Conditions and NULL", "", conditionalFunctions()},
+		{"Numbers", "Outside its domain a function gives `nan` or `inf`. Angles are in radians.", numberFunctions()},
+		{"Text", "Positions count characters, from 1.", stringFunctions()},
+		{"Searching and matching", "", searchFunctions()},
+		{"Regular expressions", "Patterns have RE2's syntax. The options are `i` (ignore case), `s` (`.` matches a " +
+			"newline), `l` (literal) and `g` (all matches).", regexpFunctions()},
+		{"Formatting and parsing", "", formattingFunctions()},
+		{"Dates and times", "Timestamps are in UTC, and weeks start on Monday.", timeFunctions()},
+		{"Parts of dates and times", "", partFunctions()},
+		{"Intervals", "", intervalFunctions()},
+		{"SQLite's date functions", "`t` is a date, a timestamp, such a text, `'now'` or a Julian day; anything else " +
+			"gives NULL. The modifiers are amounts such as `'-3 days'`, `'start of day'` (or month, or year), " +
+			"`'weekday N'`, `'unixepoch'`, `'auto'`, `'localtime'` and `'utc'`.", sqliteTimeFunctions()},
+		{"JSON", "A path is `$.a[0].\"b c\"`, a pointer such as `/a/0`, one key, or an index from 0. " +
+			"A text that is well-formed JSON is stored by `json_set` as JSON, and any other as a string.", jsonFunctions()},
+		{"Bytes, encodings and digests", "", binaryFunctions()},
+		{"UUIDs and the system", "", systemFunctions()},
 	}
 }

@@ -2,6 +2,7 @@ package function
 
 import (
 	"bytes"
+	"iter"
 	"math"
 	"strconv"
 	"strings"
@@ -100,15 +101,101 @@ func stringEnd(doc string, start int) int {
 	return len(doc)
 }
 
-// appendMinified appends doc without the space between its tokens.
+// appendMinified appends doc without the space between its tokens, and with
+// each string and fraction in its usual spelling.
 func appendMinified(dst []byte, doc string) []byte {
-	for i := 0; i < len(doc); i++ {
-		if c := doc[i]; c == '"' {
-			end := stringEnd(doc, i)
-			dst, i = append(dst, doc[i:end]...), end-1
-		} else if c > ' ' {
+	for i := 0; i < len(doc); {
+		end := i + 1
+		switch c := doc[i]; {
+		case c == '"':
+			end = stringEnd(doc, i)
+			dst = appendMinifiedString(dst, doc[i:end])
+		case c == '-' || isDigit(c):
+			end = valueEnd(doc, i)
+			dst = appendMinifiedNumber(dst, doc[i:end])
+		case c > ' ':
 			dst = append(dst, c)
 		}
+		i = end
 	}
 	return dst
 }
+
+func appendMinifiedString(dst []byte, quoted string) []byte {
+	if !strings.Contains(quoted, `\`) {
+		return append(dst, quoted...)
+	}
+	return appendQuoted(dst, unquote(quoted))
+}
+
+func appendMinifiedNumber(dst []byte, number string) []byte {
+	if strings.ContainsAny(number, ".eE") {
+		if f, _ := types.ParseDouble(number); math.Abs(f) < 1e16 && math.Abs(f) >= 1e-4 || f == 0 {
+			return types.AppendDouble(dst, f)
+		}
+	}
+	return append(dst, number...)
+}
+
+// unquote returns the text of a JSON string, given with its quotes.
+func unquote(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return strings.TrimSuffix(quoted[1:], `"`)
+	}
+	return string(appendUnquoted(nil, quoted))
+}
+
+// valueEnd returns the place after the JSON value that starts at doc[start].
+func valueEnd(doc string, start int) int {
+	depth := 0
+	for i := start; i < len(doc); i++ {
+		switch c := doc[i]; {
+		case c == '"':
+			if i = stringEnd(doc, i) - 1; depth == 0 {
+				return i + 1
+			}
+		case c == '{' || c == '[':
+			depth++
+		case depth == 0 && i > start && (c == ',' || c == '}' || c == ']' || c <= ' '):
+			return i
+		case c == '}' || c == ']':
+			if depth--; depth <= 0 {
+				return i + 1
+			}
+		}
+	}
+	return len(doc)
+}
+
+// members yields the keys, in their quotes, and the values of an object, or the
+// elements of an array with empty keys. doc has no space around it, and nor have they.
+func members(doc string) iter.Seq2[string, string] {
+	return func(yield func(key, value string) bool) {
+		if !isObject(doc) && !isArray(doc) {
+			return
+		}
+		for i := skipPunctuation(doc, 1); i < len(doc)-1; {
+			key := ""
+			if isObject(doc) {
+				key = doc[i:stringEnd(doc, i)]
+				i = skipPunctuation(doc, i+len(key))
+			}
+			end := valueEnd(doc, i)
+			if !yield(key, doc[i:end]) {
+				return
+			}
+			i = skipPunctuation(doc, end)
+		}
+	}
+}
+
+func skipPunctuation(doc string, i int) int {
+	for i < len(doc) && (doc[i] <= ' ' || doc[i] == ',' || doc[i] == ':') {
+		i++
+	}
+	return i
+}
+
+func isObject(doc string) bool { return strings.HasPrefix(doc, "{") }
+func isArray(doc string) bool  { return strings.HasPrefix(doc, "[") }
+func isString(doc string) bool { return strings.HasPrefix(doc, `"`) }

@@ -59,10 +59,7 @@ func resolveJoin(s *Scalar, args []Arg) error {
 	}
 	// Only the limit on a string's size could fail it, which is no reason to hold it back in a plan.
 	s.become(fn2(k, k, k, func(r *row, a, b string) string {
-		if !r.fits(int64(len(a)+len(b)), 1) {
-			return ""
-		}
-		joined := r.out.AllocBytes(len(a) + len(b))
+		joined := r.alloc(len(a) + len(b))
 		copy(joined[copy(joined, a):], b)
 		return vector.AsString(joined)
 	}).safe())

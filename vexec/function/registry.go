@@ -44,12 +44,6 @@ func (d definition) name() string {
 	return name
 }
 
-// A category is a section of the reference.
-type category struct {
-	title       string
-	definitions []definition
-}
-
 var builtins = sync.OnceValue(func() map[string]*definition {
 	byName := map[string]*definition{}
 	for _, c := range categories() {

@@ -11,6 +11,9 @@ import (
 // MaxStringBytes is the size of the longest string that a function will build.
 const MaxStringBytes = 256 << 20
 
+// maxBatchBytes bounds all the strings that one call builds, which memory_limit does not cover.
+const maxBatchBytes = 1 << 30
+
 // A kind is a SQL type together with the Go type that holds it, so that the
 // compiler checks a function against its declared parameters.
 type kind[T types.Native] struct{ types.Type }
@@ -38,6 +41,7 @@ type row struct {
 	index  int
 	err    error
 	buf    []byte
+	built  int
 	values []types.Value
 	// memo is what compiled made of memoKey.
 	memo    any
@@ -66,10 +70,21 @@ func (r *row) scratch() []byte { return r.buf[:0] }
 
 // keep turns a buffer that came from scratch into a result.
 func (r *row) keep(b []byte) string {
-	if r.buf = b; !r.fits(int64(len(b)), 1) {
-		return ""
+	r.buf = b
+	kept := r.alloc(len(b))
+	copy(kept, b)
+	return vector.AsString(kept)
+}
+
+// alloc returns room for a result of n bytes, or fails and returns none.
+func (r *row) alloc(n int) []byte {
+	if r.built += n; r.built > maxBatchBytes {
+		r.fail(fault.LimitExceeded, "the strings built for one batch of rows would exceed %d MiB", maxBatchBytes>>20)
 	}
-	return r.out.KeepBytes(b)
+	if !r.fits(int64(n), 1) {
+		return nil
+	}
+	return r.out.AllocBytes(n)
 }
 
 // fits fails unless a string may hold count pieces of the given size.
@@ -87,7 +102,9 @@ func compiled[T any](r *row, source string, compile func(string) (T, error)) (re
 		return r.memo.(T), true
 	}
 	source = strings.Clone(source)
-	if result, r.err = compile(source); r.err != nil {
+	result, err := compile(source)
+	if err != nil {
+		r.err = err
 		return result, false
 	}
 	r.memo, r.memoKey = result, source
@@ -118,7 +135,7 @@ func rowwise(result types.Type, loop func(r *row, args []*vector.Vector, n int),
 	newKernel := func(env *Env) Kernel {
 		r := &row{env: env}
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
-			r.out, r.err = out, nil
+			r.out, r.err, r.built = out, nil, 0
 			loop(r, args, n)
 			return r.err
 		}

@@ -1,0 +1,248 @@
+package function
+
+import (
+	"bytes"
+	"encoding/json"
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+func jsonFunctions() []definition {
+	exists := func(_ *row, value string) int64 { return truth(value != "") }
+	return []definition{
+		define("json(doc)", "Checks a document, and writes it without spaces.", whole(document, foundJSON)).alias("jsonb"),
+		define("json_valid(s)", "Whether a text is well-formed JSON.",
+			pure1(text, boolean, func(s string) int64 { return truth(types.ValidJSON(s)) })),
+		define("json_extract(doc, path)", "`doc -> path`: the JSON there, or NULL.", located(document, foundJSON)...).
+			alias("->", "json_extract_path", "jsonb_extract_path"),
+		define("json_extract_string(doc, path)", "`doc ->> path`: the same as text, without quotes.",
+			located(text, foundText)...).alias("->>", "json_extract_path_text", "jsonb_extract_path_text"),
+		define("json_value(doc, path)", "The JSON there, if it is a scalar.", located(text, foundScalar)...),
+		define("json_exists(doc, path)", "Whether anything is there.", located(boolean, exists)...),
+		define("json_type(doc[, path])", "OBJECT, ARRAY, VARCHAR, BOOLEAN, BIGINT, UBIGINT, DOUBLE or NULL.",
+			append(located(text, jsonType), whole(text, jsonType))...),
+		define("json_typeof(doc)", "object, array, string, boolean, number or null.", whole(text, jsonKind)).
+			alias("jsonb_typeof"),
+		define("json_array_length(doc[, path])", "The length of an array, or 0 for anything else.",
+			append(located(integer, jsonArrayLength), whole(integer, jsonArrayLength))...).alias("jsonb_array_length"),
+		define("json_keys(doc[, path])", "The keys of an object, as a JSON array.",
+			append(located(document, jsonKeys), whole(document, jsonKeys))...),
+		define("json_contains(doc, part)", "Whether `part` is contained in `doc`, at any depth.",
+			pure2(document, document, boolean, func(doc, part string) int64 {
+				return truth(holdsAnywhere(trimJSON(doc), trimJSON(part)))
+			})),
+		define("to_json(x)", "Any value as JSON.", fnValues(document, toJSON, anyType).safe()).
+			alias("json_quote", "to_jsonb"),
+		define("json_array(a, ...)", "An array of the values.", fnNullable(document, jsonArray, anyType).variadic().safe()).
+			alias("json_build_array", "jsonb_build_array"),
+		define("json_object(key, value, ...)", "An object of the pairs.",
+			fnNullable(document, jsonObject, anyType).variadic().refined(checkPairs(0))).
+			alias("json_build_object", "jsonb_build_object"),
+		define("json_set(doc, path, value, ...)", "With each value put at its path.", editing(edit{add: true, replace: true})),
+		define("json_insert(doc, path, value, ...)", "The same, only where nothing is.", editing(edit{add: true})),
+		define("json_replace(doc, path, value, ...)", "The same, only where something is.", editing(edit{replace: true})),
+		define("json_remove(doc, path, ...)", "Without what is at each path.",
+			fnValues(document, jsonRemove, types.JSON, types.Varchar).variadic()),
+		define("json_merge_patch(doc, patch, ...)", "With the patches of RFC 7396 applied.",
+			fnValues(document, jsonMergePatch, types.JSON, types.JSON, types.JSON).variadic()).alias("json_patch"),
+		define("json_pretty(doc)", "Indented for reading.", whole(text, jsonPretty)).alias("jsonb_pretty"),
+	}
+}
+
+func whole[R types.Native](result kind[R], f func(*row, string) R) overload {
+	return fn1(document, result, func(r *row, doc string) R { return f(r, trimJSON(doc)) }).safe()
+}
+
+func located[R types.Native](result kind[R], f func(*row, string) R) []overload {
+	checkPath := func(s *Scalar, args []Arg) (err error) {
+		if s.CanFail = !args[1].Known; args[1].Known {
+			_, err = compilePath(args[1].Value.Text())
+		}
+		return err
+	}
+	return []overload{
+		fn2(document, text, result, atPath(f)).refined(checkPath), fn2(document, integer, result, atIndex(f)).safe(),
+	}
+}
+
+func checkPairs(first int) func(*Scalar, []Arg) error {
+	return func(_ *Scalar, args []Arg) error {
+		if (len(args)-first)%2 != 0 {
+			return fault.New(fault.TypeMismatch, "each key or path needs a value after it")
+		}
+		return nil
+	}
+}
+
+func foundJSON(r *row, value string) string {
+	if value == "" {
+		r.null()
+	}
+	return r.keep(appendMinified(r.scratch(), value))
+}
+
+func foundText(r *row, value string) string {
+	switch {
+	case isString(value):
+		return unquote(value)
+	case value == "null":
+		value = ""
+	}
+	return foundJSON(r, value)
+}
+
+func foundScalar(r *row, value string) string {
+	if isObject(value) || isArray(value) || value == "null" {
+		value = ""
+	}
+	return foundJSON(r, value)
+}
+
+func jsonKind(r *row, value string) string {
+	if value == "" {
+		r.null()
+		return ""
+	}
+	switch value[0] {
+	case '{':
+		return "object"
+	case '[':
+		return "array"
+	case '"':
+		return "string"
+	case 't', 'f':
+		return "boolean"
+	case 'n':
+		return "null"
+	}
+	return "number"
+}
+
+func jsonType(r *row, value string) string {
+	switch name := jsonKind(r, value); name {
+	case "string":
+		return "VARCHAR"
+	case "number":
+	default:
+		return r.keep(appendUpper(r.scratch(), name))
+	}
+	if _, err := strconv.ParseUint(value, 10, 64); err == nil {
+		return "UBIGINT"
+	}
+	if _, err := strconv.ParseInt(value, 10, 64); err == nil {
+		return "BIGINT"
+	}
+	return "DOUBLE"
+}
+
+func jsonArrayLength(r *row, value string) int64 {
+	if value == "" {
+		r.null()
+	}
+	return countMembers(value) * truth(isArray(value))
+}
+
+// separate appends a comma, unless an array or an object has just opened.
+func separate(dst []byte) []byte {
+	if last := dst[len(dst)-1]; last == '[' || last == '{' {
+		return dst
+	}
+	return append(dst, ',')
+}
+
+func jsonKeys(r *row, value string) string {
+	if value == "" {
+		r.null()
+	}
+	keys := append(r.scratch(), '[')
+	for key := range members(value) {
+		if key != "" {
+			keys = append(separate(keys), key...)
+		}
+	}
+	return r.keep(append(keys, ']'))
+}
+
+func holdsAnywhere(doc, part string) bool {
+	for _, value := range members(doc) {
+		if holdsAnywhere(value, part) {
+			return true
+		}
+	}
+	return holds(doc, part)
+}
+
+// holds reports whether doc has every member of part, or is the same scalar.
+func holds(doc, part string) bool {
+	if !isObject(part) && !isArray(part) {
+		return doc == part || !isObject(doc) && !isArray(doc) &&
+			bytes.Equal(appendMinified(nil, doc), appendMinified(nil, part))
+	}
+	if !strings.HasPrefix(doc, part[:1]) {
+		return false
+	}
+	for wantedKey, wanted := range members(part) {
+		found := false
+		for key, value := range members(doc) {
+			if found = (key == wantedKey || unquote(key) == unquote(wantedKey)) && holds(value, wanted); found {
+				break
+			}
+		}
+		if !found {
+			return false
+		}
+	}
+	return true
+}
+
+func toJSON(r *row, args []types.Value) string { return r.keep(AppendJSON(r.scratch(), args[0])) }
+
+func jsonArray(r *row, args []types.Value) string {
+	array := append(r.scratch(), '[')
+	for _, v := range args {
+		array = AppendJSON(separate(array), v)
+	}
+	return r.keep(append(array, ']'))
+}
+
+func jsonObject(r *row, args []types.Value) string {
+	object := append(r.scratch(), '{')
+	for ; len(args) > 0; args = args[2:] {
+		if args[0].IsNull() {
+			r.fail(fault.Invalid, "a key of a JSON object cannot be NULL")
+		}
+		object = AppendJSON(append(appendQuoted(separate(object), args[0].String()), ':'), args[1])
+	}
+	return r.keep(append(object, '}'))
+}
+
+func jsonPretty(r *row, doc string) string {
+	if !r.fits(int64(len(doc)), nesting(doc)) { // any byte may get a line of its own
+		return ""
+	}
+	pretty := bytes.NewBuffer(r.scratch())
+	if err := json.Indent(pretty, vector.AsBytes(foundJSON(r, doc)), "", "    "); err != nil {
+		r.fail(fault.Conversion, "malformed JSON: %w", err)
+	}
+	return r.keep(pretty.Bytes())
+}
+
+// nesting returns the greatest depth of doc.
+func nesting(doc string) (deepest int) {
+	for i, depth := 0, 0; i < len(doc); i++ {
+		switch doc[i] {
+		case '"':
+			i = stringEnd(doc, i) - 1
+		case '[', '{':
+			depth++
+			deepest = max(deepest, depth)
+		case ']', '}':
+			depth--
+		}
+	}
+	return deepest
+}

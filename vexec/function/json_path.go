@@ -1,0 +1,119 @@
+package function
+
+import (
+	"strconv"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+// A pathStep leads to the member of an object with a key, or to an element of an array.
+type pathStep struct {
+	key               string
+	index             int64
+	inObject, inArray bool
+	// fromEnd says that index is added to the length of the array.
+	fromEnd bool
+}
+
+// maxPathSteps is as deep as well-formed JSON may nest.
+const maxPathSteps = 10_000
+
+// compilePath reads $.a[0]."b c", a JSON pointer such as /a/0, or one bare key.
+func compilePath(source string) (path []pathStep, err error) {
+	if pointer, ok := strings.CutPrefix(source, "/"); ok {
+		for key := range strings.SplitSeq(pointer, "/") {
+			index, err := strconv.ParseUint(key, 10, 31)
+			key = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
+			path = append(path, pathStep{key: key, index: int64(index), inObject: true, inArray: err == nil})
+		}
+		return path[:min(len(path), maxPathSteps)], nil
+	}
+	rest, ok := strings.CutPrefix(source, "$")
+	if !ok && source != "" {
+		return []pathStep{{key: source, inObject: true}}, nil
+	}
+	for rest != "" {
+		if strings.HasPrefix(rest, ".*") || strings.HasPrefix(rest, "[*]") {
+			return nil, fault.New(fault.Unsupported, "wildcards in a JSON path are not supported")
+		}
+		var step pathStep
+		if step, rest, ok = cutPathStep(rest); !ok || len(path) == maxPathSteps {
+			return nil, fault.New(fault.Invalid, "%q is not a JSON path such as $.items[0].name", brief(source))
+		}
+		path = append(path, step)
+	}
+	return path, nil
+}
+
+func cutPathStep(s string) (step pathStep, rest string, ok bool) {
+	switch {
+	case strings.HasPrefix(s, `."`):
+		end := stringEnd(s, 1)
+		return pathStep{key: unquote(s[1:end]), inObject: true}, s[end:], end > 2 && s[end-1] == '"'
+	case s[0] == '.':
+		end := strings.IndexAny(s[1:]+".", ".[") + 1
+		return pathStep{key: s[1:end], inObject: true}, s[end:], end > 1
+	}
+	inner, rest, closed := strings.Cut(s[1:], "]")
+	if inner == "#" {
+		return pathStep{inArray: true, fromEnd: true}, rest, closed && s[0] == '['
+	}
+	index, err := strconv.ParseInt(strings.TrimPrefix(inner, "#"), 10, 64)
+	return indexStep(index), rest, closed && s[0] == '[' && err == nil
+}
+
+func indexStep(index int64) pathStep {
+	return pathStep{index: index, inArray: true, fromEnd: index < 0}
+}
+
+func countMembers(doc string) (count int64) {
+	for range members(doc) {
+		count++
+	}
+	return count
+}
+
+// place returns the position that the step names in an array.
+func (s pathStep) place(array string) int64 {
+	if s.fromEnd {
+		return s.index + countMembers(array)
+	}
+	return s.index
+}
+
+func (s pathStep) suits(doc string) bool {
+	return s.inObject && isObject(doc) || s.inArray && isArray(doc)
+}
+
+// find returns the value that the step leads to, or "".
+func (s pathStep) find(doc string) string {
+	if !s.suits(doc) {
+		return ""
+	}
+	ahead := s.place(doc)
+	for key, value := range members(doc) {
+		if key == "" && ahead == 0 || key != "" && unquote(key) == s.key {
+			return value
+		}
+		ahead--
+	}
+	return ""
+}
+
+// atPath turns a function of a JSON value, which is "" if it is missing, into one of a document and a path.
+func atPath[R any](f func(*row, string) R) func(*row, string, string) R {
+	return func(r *row, doc, source string) R {
+		path, _ := compiled(r, source, compilePath)
+		doc = trimJSON(doc)
+		for _, step := range path {
+			doc = step.find(doc)
+		}
+		return f(r, doc)
+	}
+}
+
+// atIndex is like atPath for a position in an array.
+func atIndex[R any](f func(*row, string) R) func(*row, string, int64) R {
+	return func(r *row, doc string, index int64) R { return f(r, indexStep(index).find(trimJSON(doc))) }
+}

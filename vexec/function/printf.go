@@ -1,0 +1,228 @@
+package function
+
+import (
+	"fmt"
+	"math"
+	"math/big"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A directive says how printf or format writes one value.
+type directive struct {
+	fill      string
+	align     byte // '<', '>', '^', or 0 for the type's own
+	sign      string
+	zeros     bool
+	grouping  byte
+	prefixed  bool
+	width     int64
+	precision int64 // -1 if none was given
+	verb      byte
+}
+
+func cutNumber(s string) (n int64, rest string) {
+	for ; s != "" && isDigit(s[0]); s = s[1:] {
+		n = min(10*n+int64(s[0]-'0'), MaxStringBytes+1)
+	}
+	return n, s
+}
+
+// cutDirective reads flags, a width and a precision, which both functions write alike.
+func cutDirective(s string, d directive) (directive, string) {
+	for ; s != "" && strings.IndexByte("-+ 0#,_'", s[0]) >= 0; s = s[1:] {
+		switch s[0] {
+		case '-':
+			d.align = '<'
+		case '+', ' ':
+			d.sign = s[:1]
+		case '0':
+			d.zeros = true
+		case '#':
+			d.prefixed = true
+		default:
+			d.grouping = s[0]
+		}
+	}
+	if d.width, s = cutNumber(s); s != "" && (s[0] == ',' || s[0] == '_') {
+		d.grouping, s = s[0], s[1:]
+	}
+	if d.precision = -1; strings.HasPrefix(s, ".") {
+		d.precision, s = cutNumber(s[1:])
+	}
+	return d, s
+}
+
+func printf(r *row, args []types.Value) string {
+	s, rest, next := r.scratch(), args[0].Text(), int64(1)
+	for r.err == nil {
+		plain, after, found := strings.Cut(rest, "%")
+		if s = append(s, plain...); !found {
+			break
+		}
+		if n, tail := cutNumber(after); n > 0 && strings.HasPrefix(tail, "$") {
+			next, after = n, tail[1:]
+		}
+		d, after := cutDirective(after, directive{fill: " ", align: '>'})
+		if after = strings.TrimLeft(after, "lhz"); after == "" {
+			r.fail(fault.Invalid, "the format %q ends within a %% directive", brief(args[0].Text()))
+			break
+		}
+		if d.verb, rest = after[0], after[1:]; d.verb == '%' {
+			s = append(s, '%')
+			continue
+		}
+		s = d.append(r, s, args, next)
+		next++
+	}
+	return r.keep(s)
+}
+
+func format(r *row, args []types.Value) string {
+	s, rest, next := r.scratch(), args[0].Text(), int64(1)
+	for r.err == nil {
+		at := strings.IndexAny(rest, "{}")
+		if at < 0 {
+			s = append(s, rest...)
+			break
+		}
+		if s, rest = append(s, rest[:at]...), rest[at:]; len(rest) > 1 && rest[1] == rest[0] {
+			s, rest = append(s, rest[0]), rest[2:]
+			continue
+		}
+		field, after, closed := strings.Cut(rest[1:], "}")
+		index, spec, _ := strings.Cut(field, ":")
+		n, junk := cutNumber(index)
+		d, ok := parseFormatSpec(spec)
+		if !ok || !closed || rest[0] != '{' || junk != "" {
+			r.fail(fault.Invalid, "the format %q has a malformed {} field", brief(args[0].Text()))
+			break
+		}
+		if index != "" {
+			next = n + 1
+		}
+		s, rest = d.append(r, s, args, next), after
+		next++
+	}
+	return r.keep(s)
+}
+
+func parseFormatSpec(spec string) (d directive, ok bool) {
+	isAlign := func(s string) bool { return s != "" && strings.IndexByte("<>^", s[0]) >= 0 }
+	d.fill = " "
+	if size := runeOffset(spec, 1); isAlign(spec[size:]) {
+		d.fill, spec = spec[:size], spec[size:]
+	}
+	if isAlign(spec) {
+		d.align, spec = spec[0], spec[1:]
+	}
+	if d, spec = cutDirective(spec, d); spec != "" {
+		d.verb = spec[0]
+	}
+	return d, len(spec) <= 1
+}
+
+func (d directive) append(r *row, dst []byte, args []types.Value, index int64) []byte {
+	if index >= int64(len(args)) {
+		r.fail(fault.Invalid, "the format %q needs more arguments", brief(args[0].Text()))
+		return dst
+	}
+	if !r.fits(int64(len(dst))+d.width+d.precision, len(d.fill)) {
+		return dst
+	}
+	v := args[index]
+	body, err := d.render(v)
+	if err != nil {
+		r.err = err
+		return dst
+	}
+	isNumber := v.Type.IsNumeric() && d.verb != 's' && d.verb != 'c'
+	if isNumber {
+		body = d.dress(body)
+	}
+	missing := max(d.width-runeCount(body), 0)
+	before := missing
+	switch {
+	case d.align == '^':
+		before /= 2
+	case d.align == '<' || d.align == 0 && !isNumber:
+		before = 0
+	}
+	dst = append(append(dst, strings.Repeat(d.fill, int(before))...), body...)
+	return append(dst, strings.Repeat(d.fill, int(missing-before))...)
+}
+
+func (d directive) render(v types.Value) (string, error) {
+	if d.verb == 0 && d.precision >= 0 && (v.Type == types.Double || v.Type.ID == types.DecimalID) {
+		d.verb = 'g'
+	}
+	switch d.verb {
+	case 0, 's':
+		if d.verb == 0 && v.Type.ID == types.DecimalID {
+			v, _ = CastValue(v, types.Double)
+		}
+		if d.precision >= 0 {
+			return left(v.String(), d.precision), nil
+		}
+		return v.String(), nil
+	case 'f', 'F', 'e', 'E', 'g', 'G':
+		v, err := CastValue(v, types.Double)
+		if f := v.Float64(); math.Abs(f) <= math.MaxFloat64 {
+			const mostDecimals = 1100 // no DOUBLE has more
+			precision := min(d.precision, mostDecimals) + 7*truth(d.precision < 0)
+			return fmt.Sprintf("%.*"+string(d.verb), int(precision), f), err
+		}
+		return v.String(), err
+	case 'd', 'i', 'u', 'x', 'X', 'o', 'b', 'c':
+		if v.Type.IsInteger() || v.Type == types.Boolean {
+			return d.renderInteger(v.Int128()), nil
+		}
+		return "", fault.New(fault.Invalid, "the format %c takes an integer, not %s", d.verb, v.Type)
+	}
+	return "", fault.New(fault.Invalid, "%q is not a format", d.verb)
+}
+
+func (d directive) renderInteger(n types.Int128) string {
+	switch d.verb {
+	case 'c':
+		return string(rune(n.Int64()))
+	case 'x', 'X', 'o', 'b':
+		whole := new(big.Int).Lsh(big.NewInt(n.Hi), 64)
+		whole.Add(whole, new(big.Int).SetUint64(n.Lo))
+		if d.prefixed {
+			return fmt.Sprintf("%#"+string(d.verb), whole)
+		}
+		return fmt.Sprintf("%"+string(d.verb), whole)
+	}
+	digits, negative := strings.CutPrefix(n.String(), "-")
+	return "-"[:truth(negative)] + strings.Repeat("0", max(int(d.precision)-len(digits), 0)) + digits
+}
+
+// dress gives a number its sign, its separators and its leading zeros.
+func (d directive) dress(number string) string {
+	sign := d.sign
+	if digits, negative := strings.CutPrefix(number, "-"); negative {
+		sign, number = "-", digits
+	}
+	if d.grouping != 0 {
+		number = groupDigits(number, d.grouping)
+	}
+	if d.zeros && d.align != '<' {
+		number = strings.Repeat("0", max(int(d.width)-len(sign)-len(number), 0)) + number
+	}
+	return sign + number
+}
+
+func groupDigits(number string, separator byte) string {
+	whole := len(number) - len(strings.TrimLeft(number, "0123456789"))
+	var grouped []byte
+	for i := range whole {
+		if i > 0 && (whole-i)%3 == 0 {
+			grouped = append(grouped, separator)
+		}
+		grouped = append(grouped, number[i])
+	}
+	return string(grouped) + number[whole:]
+}

@@ -1,0 +1,187 @@
+package function
+
+import (
+	"strings"
+	"time"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// A reading is the fields that a layout has found in a text so far.
+type reading struct {
+	rest string
+	// fields holds each number by its code, and seen says which were there.
+	fields [128]int64
+	seen   [128]bool
+}
+
+// numberFields gives the most digits of each field that can be read, and its range.
+var numberFields = [128]struct{ digits, least, greatest int64 }{
+	'Y': {4, 0, 9999}, 'G': {4, 0, 9999}, 'y': {2, 0, 99}, 'm': {2, 1, 12}, 'd': {2, 1, 31}, 'e': {2, 1, 31},
+	'j': {3, 1, 366}, 'H': {2, 0, 23}, 'k': {2, 0, 23}, 'I': {2, 1, 12}, 'l': {2, 1, 12}, 'M': {2, 0, 59},
+	'S': {2, 0, 59}, 'f': {6, 0, 1e6}, 'g': {3, 0, 1e3}, 'n': {9, 0, 1e9}, 's': {12, 0, 1e12},
+	'u': {1, 1, 7}, 'w': {1, 0, 6}, 'U': {2, 0, 53}, 'W': {2, 0, 53}, 'V': {2, 1, 53},
+}
+
+func (p *reading) set(code byte, n int64) { p.fields[code], p.seen[code] = n, true }
+
+func (p *reading) skipSpace() { p.rest = strings.TrimLeft(p.rest, " \t\r\n") }
+
+func (p *reading) digits(limit int64) (n, count int64) {
+	for ; count < limit && p.rest != "" && isDigit(p.rest[0]); count++ {
+		n, p.rest = 10*n+int64(p.rest[0]-'0'), p.rest[1:]
+	}
+	return n, count
+}
+
+func (p *reading) literal(s string) bool {
+	for i := range len(s) {
+		switch {
+		case s[i] == ' ':
+			p.skipSpace()
+		case p.rest == "" || p.rest[0] != s[i]:
+			return false
+		default:
+			p.rest = p.rest[1:]
+		}
+	}
+	return true
+}
+
+// name reads one of count names, or with short its first three letters, and stores its number under code.
+func (p *reading) name(code byte, count int64, short bool, nameOf func(int64) string) bool {
+	for i := range count {
+		name := nameOf(i)
+		if short {
+			name = name[:3]
+		}
+		if hasPrefixFold(p.rest, name) {
+			p.rest = p.rest[len(name):]
+			p.set(code, i+truth(code == 'm'))
+			return true
+		}
+	}
+	return false
+}
+
+func (p *reading) item(item *layoutItem) bool {
+	switch code := item.code; code {
+	case 0:
+		return p.literal(item.literal)
+	case 'a', 'A':
+		return p.name('a', 7, code == 'a', func(i int64) string { return time.Weekday(i).String() })
+	case 'b', 'B':
+		return p.name('m', 12, code == 'b', func(i int64) string { return time.Month(i + 1).String() })
+	case 'p', 'P':
+		return p.name('p', 2, false, func(i int64) string { return [...]string{"AM", "PM"}[i] })
+	case 'Z':
+		return p.name('Z', 3, false, func(i int64) string { return [...]string{"UTC", "GMT", "Z"}[i] })
+	case 'z':
+		return p.offset()
+	}
+	return p.number(item.code)
+}
+
+func (p *reading) number(code byte) bool {
+	if code == 'e' || code == 'k' || code == 'l' {
+		p.skipSpace()
+	}
+	field := numberFields[code]
+	n, count := p.digits(field.digits)
+	ok := count > 0 && field.least <= n && n <= field.greatest
+	switch code {
+	case 'f', 'g', 'n':
+		code, n = 'f', n*types.Pow10(int(9-count)).Int64()/1000
+	case 'y':
+		code, n = 'Y', n+1900+100*truth(n < 69)
+	case 'e':
+		code = 'd'
+	case 'k', 'I', 'l':
+		code = 'H'
+	case 'u':
+		code, n = 'w', n%7
+	}
+	p.set(code, n)
+	return ok
+}
+
+func (p *reading) offset() bool {
+	if p.literal("Z") {
+		return true
+	}
+	sign := int64(1)
+	if p.literal("-") {
+		sign = -1
+	} else if !p.literal("+") {
+		return false
+	}
+	hours, count := p.digits(2)
+	p.literal(":")
+	minutes, _ := p.digits(2)
+	p.set('z', sign*(60*hours+minutes)*types.MicrosPerMinute)
+	return count == 2
+}
+
+func (p *reading) date() (days int64, ok bool) {
+	f := &p.fields
+	weekday := int64(1)
+	if p.seen['w'] {
+		weekday = f['w']
+	} else if p.seen['a'] {
+		weekday = f['a']
+	}
+	sinceMonday, newYear := (weekday+6)%7, types.DaysFromCivil(f['Y'], 1, 1)
+	switch {
+	case p.seen['m'] || p.seen['d']:
+	case p.seen['j']:
+		return newYear + f['j'] - 1, yearOf(newYear+f['j']-1) == f['Y']
+	case p.seen['V'] || p.seen['G']:
+		fourth := types.DaysFromCivil(f['G'], 1, 4)
+		return fourth - isoWeekdayOf(fourth) + 1 + 7*(max(f['V'], 1)-1) + sinceMonday, true
+	case p.seen['W']:
+		return newYear + (8-isoWeekdayOf(newYear))%7 + 7*(f['W']-1) + sinceMonday, true
+	case p.seen['U']:
+		return newYear + (7-types.Weekday(newYear))%7 + 7*(f['U']-1) + weekday*truth(p.seen['w'] || p.seen['a']), true
+	}
+	return types.MakeDate(f['Y'], max(f['m'], 1), max(f['d'], 1))
+}
+
+func (items layout) parse(s string) (moment int64, ok bool) {
+	p := reading{rest: s}
+	p.fields['Y'], p.fields['G'] = 1900, 1900
+	p.skipSpace()
+	for i := range items {
+		if !p.item(&items[i]) {
+			return 0, false
+		}
+	}
+	f := &p.fields
+	if p.skipSpace(); p.seen['s'] {
+		return f['s']*types.MicrosPerSecond + f['f'], p.rest == ""
+	}
+	hour := f['H']
+	if p.seen['p'] {
+		hour = hour%12 + 12*f['p']
+	}
+	days, ok := p.date()
+	moment = days*types.MicrosPerDay + ((hour*60+f['M'])*60+f['S'])*types.MicrosPerSecond + f['f'] - f['z']
+	return moment, ok && p.rest == "" && (!p.seen['p'] || f['H'] <= 12)
+}
+
+// parsing returns a function that reads a moment in a format of the language that compile reads.
+func parsing(compile func(string) (layout, error), try bool) func(*row, string, string) int64 {
+	return func(r *row, s, format string) int64 {
+		items, _ := compiled(r, format, compile)
+		moment, ok := items.parse(s)
+		switch {
+		case !ok && try:
+			r.null()
+		case !ok:
+			r.fail(fault.Conversion, "%q is not a date or a time in the format %q", brief(s), brief(format))
+		}
+		return moment
+	}
+}
+
+var parseTemplate = parsing(compileTemplate, false)

@@ -1,0 +1,307 @@
+package function
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A timePart is a field of a date or a time. It has ofDate or ofClock.
+type timePart struct {
+	name, summary string
+	aliases       []string
+	ofDate        func(days int64) int64
+	ofClock       func(micros int64) int64
+	ofSpan        func(months, days int64) int64 // for a part of a date that intervals have too
+	// unit is the length of the part, for truncating and counting. It is zero if it has none.
+	unit   types.IntervalUnit
+	rising bool
+}
+
+func yearOf(days int64) int64 {
+	year, _, _ := types.CivilFromDays(days)
+	return year
+}
+
+func monthOf(days int64) int64 {
+	_, month, _ := types.CivilFromDays(days)
+	return month
+}
+
+func dayOf(days int64) int64 {
+	_, _, day := types.CivilFromDays(days)
+	return day
+}
+
+func isoYearOf(days int64) int64 {
+	year, _ := types.ISOWeek(days)
+	return year
+}
+
+func weekOf(days int64) int64 {
+	_, week := types.ISOWeek(days)
+	return week
+}
+
+func yearWeekOf(days int64) int64 {
+	year, week := types.ISOWeek(days)
+	if year <= 0 {
+		week = -week
+	}
+	return 100*year + week
+}
+
+func isoWeekdayOf(days int64) int64 { return types.FloorMod(days+3, 7) + 1 }
+
+func dayOfYear(days int64) int64 { return days - types.DaysFromCivil(yearOf(days), 1, 1) + 1 }
+
+// ordinalOf numbers runs of years as centuries are: from 1, and before that from -1.
+func ordinalOf(years int64) func(int64) int64 {
+	return func(days int64) int64 {
+		year := yearOf(days)
+		if year > 0 {
+			return (year-1)/years + 1
+		}
+		return year/years - 1
+	}
+}
+
+func yearsPart(name, summary string, years int64, ofDate func(int64) int64) *timePart {
+	return &timePart{
+		name: name, summary: summary, ofDate: ofDate, unit: types.IntervalUnit{Months: 12 * years}, rising: true,
+		ofSpan: func(months, _ int64) int64 { return months / (12 * years) },
+	}
+}
+
+func clockPart(name, summary string, unit int64, ofClock func(int64) int64) *timePart {
+	return &timePart{name: name, summary: summary, ofClock: ofClock, unit: types.IntervalUnit{Micros: unit}}
+}
+
+var timeParts = []*timePart{
+	yearsPart("millennium", "The millennium.", 1000, ordinalOf(1000)),
+	yearsPart("century", "The century.", 100, ordinalOf(100)),
+	yearsPart("decade", "The year divided by 10.", 10, func(days int64) int64 { return yearOf(days) / 10 }),
+	yearsPart("year", "The year.", 1, yearOf),
+	{
+		name: "quarter", summary: "The quarter, from 1 to 4.", unit: types.IntervalUnit{Months: 3},
+		ofDate: func(days int64) int64 { return (monthOf(days) + 2) / 3 },
+		ofSpan: func(months, _ int64) int64 { return months%12/3 + 1 },
+	},
+	{
+		name: "month", summary: "The month, from 1 to 12.", unit: types.IntervalUnit{Months: 1},
+		ofDate: monthOf, ofSpan: func(months, _ int64) int64 { return months % 12 },
+	},
+	{
+		name: "week", aliases: []string{"weekofyear"}, summary: "The ISO week.",
+		unit: types.IntervalUnit{Days: 7}, ofDate: weekOf,
+	},
+	{
+		name: "day", aliases: []string{"dayofmonth"}, summary: "The day of the month.",
+		unit: types.IntervalUnit{Days: 1}, ofDate: dayOf, ofSpan: func(_, days int64) int64 { return days },
+	},
+	clockPart("hour", "The hour.", types.MicrosPerHour, func(t int64) int64 { return t / types.MicrosPerHour }),
+	clockPart("minute", "The minute.", types.MicrosPerMinute,
+		func(t int64) int64 { return t / types.MicrosPerMinute % 60 }),
+	clockPart("second", "The whole second.", types.MicrosPerSecond,
+		func(t int64) int64 { return t / types.MicrosPerSecond % 60 }),
+	clockPart("millisecond", "The milliseconds since the minute began.", types.MicrosPerMilli,
+		func(t int64) int64 { return t % types.MicrosPerMinute / types.MicrosPerMilli }),
+	clockPart("microsecond", "The microseconds since the minute began.", 1,
+		func(t int64) int64 { return t % types.MicrosPerMinute }),
+	clockPart("nanosecond", "The nanoseconds since the minute began.", 0,
+		func(t int64) int64 { return t % types.MicrosPerMinute * 1000 }),
+	{
+		name: "dayofweek", aliases: []string{"dow", "weekday"}, summary: "From 0 for Sunday to 6.",
+		unit: types.IntervalUnit{Days: 1}, ofDate: types.Weekday,
+	},
+	{name: "isodow", summary: "From 1 for Monday to 7.", unit: types.IntervalUnit{Days: 1}, ofDate: isoWeekdayOf},
+	{
+		name: "dayofyear", aliases: []string{"doy"}, summary: "From 1 to 366.",
+		unit: types.IntervalUnit{Days: 1}, ofDate: dayOfYear,
+	},
+	{name: "isoyear", summary: "The year of the ISO week.", ofDate: isoYearOf, rising: true},
+	{name: "yearweek", summary: "The ISO year and week, as in 202409.", unit: types.IntervalUnit{Days: 7}, ofDate: yearWeekOf},
+	{name: "era", summary: "1 from year 1 on, and 0 before.", ofDate: func(d int64) int64 { return truth(yearOf(d) > 0) }},
+	clockPart("timezone_hour", "0, since times are in UTC.", 0, func(int64) int64 { return 0 }),
+	clockPart("timezone_minute", "0, likewise.", 0, func(int64) int64 { return 0 }),
+}
+
+func lookupPart(name string) (*timePart, error) {
+	lower := strings.ToLower(name)
+	unit, isUnit := types.LookupIntervalUnit(lower)
+	for _, p := range timeParts {
+		if p.name == lower || slices.Contains(p.aliases, lower) || isUnit && p.unit == unit {
+			return p, nil
+		}
+	}
+	return nil, fault.New(fault.Invalid, "%q is not a part of a date or a time, such as 'year' or 'hour'", brief(name))
+}
+
+// of returns the part of a value of type t, or nil if that type lacks it.
+func (p *timePart) of(t types.Type) func(types.Int128) int64 {
+	switch {
+	case t == types.Date && p.ofDate != nil:
+		return func(days types.Int128) int64 { return p.ofDate(days.Int64()) }
+	case t == types.Date:
+		return func(types.Int128) int64 { return 0 }
+	case t == types.Timestamp:
+		return func(moment types.Int128) int64 { return p.ofTimestamp(moment.Int64()) }
+	case t == types.Time && p.ofClock != nil:
+		return func(micros types.Int128) int64 { return p.ofClock(micros.Int64()) }
+	case t == types.Interval && (p.ofClock != nil || p.ofSpan != nil):
+		return p.ofInterval
+	}
+	return nil
+}
+
+func (p *timePart) ofTimestamp(moment int64) int64 {
+	days, micros := types.SplitTimestamp(moment)
+	if p.ofDate != nil {
+		return p.ofDate(days)
+	}
+	return p.ofClock(micros)
+}
+
+func (p *timePart) ofInterval(span types.Int128) int64 {
+	months, days, micros := types.IntervalParts(span)
+	if p.ofSpan != nil {
+		return p.ofSpan(months, days)
+	}
+	return p.ofClock(micros)
+}
+
+// temporalTypes are those that have parts, in order of preference.
+var temporalTypes = []types.Type{types.Timestamp, types.Date, types.Time, types.Interval}
+
+// extractor returns the overload that takes the part of its last argument, of type t.
+func (p *timePart) extractor(t types.Type) (o overload, ok bool) {
+	of := p.of(t)
+	switch {
+	case of == nil:
+		return o, false
+	case t == types.Interval:
+		o = pure1(interval, integer, of)
+	case t == types.Date && p.ofDate != nil:
+		o = tabulated(date, integer, p.ofDate)
+	case t == types.Timestamp:
+		o = pure1(timestamp, integer, p.ofTimestamp)
+	default:
+		o = pure1(kind[int64]{t}, integer, func(n int64) int64 { return of(types.Int128From(n)) })
+	}
+	if p.rising && t != types.Interval {
+		o.scalar.Rising = func(v types.Value) types.Value { return types.NewInt64(types.BigInt, of(v.Int128())) }
+	}
+	return o, true
+}
+
+func partFunctions() []definition {
+	var named, byName []overload
+	for _, t := range temporalTypes {
+		byName = append(byName, custom(resolveDatePart, types.Varchar, t))
+		named = append(named, epochOverload(t))
+	}
+	definitions := []definition{
+		define("date_part(part, t)", "`extract(part FROM t)`. Each function below names a part.", byName...).
+			alias("datepart", "extract"),
+		define("epoch(t)", "The seconds since 1970, or in an interval, as a DOUBLE.", named...),
+		define("julian(t)", "The Julian day, counted from midnight.", pure1(timestamp, double, julian)),
+	}
+	for _, p := range timeParts {
+		d := define(p.name+"(t)", p.summary).alias(p.aliases...)
+		for _, t := range temporalTypes {
+			if o, ok := p.extractor(t); ok {
+				d.overloads = append(d.overloads, o)
+			}
+		}
+		definitions = append(definitions, d)
+	}
+	return definitions
+}
+
+// unixJulianDay is the Julian day of 1970-01-01.
+const unixJulianDay = 2440588
+
+func julian(moment int64) float64 {
+	days, micros := types.SplitTimestamp(moment)
+	return float64(days+unixJulianDay) + float64(micros)/types.MicrosPerDay
+}
+
+func epochOverload(t types.Type) overload {
+	if t == types.Interval {
+		return pure1(interval, double, intervalEpoch)
+	}
+	return pure1(kind[int64]{t}, double, func(n int64) float64 { return epochOf(types.NewInt64(t, n)) })
+}
+
+func epochOf(v types.Value) float64 {
+	switch v.Type {
+	case types.Interval:
+		return intervalEpoch(v.Int128())
+	case types.Date:
+		return float64(v.Int64() * 86400)
+	}
+	return float64(v.Int64()) / types.MicrosPerSecond
+}
+
+// intervalEpoch counts a year as 365.25 days.
+func intervalEpoch(span types.Int128) float64 {
+	months, days, micros := types.IntervalParts(span)
+	seconds := months/12*31557600 + (months%12*types.DaysPerMonth+days)*86400
+	return float64(seconds) + float64(micros)/types.MicrosPerSecond
+}
+
+func resolveDatePart(s *Scalar, args []Arg) error {
+	t := s.Args[1]
+	if !args[0].Known || args[0].Value.IsNull() {
+		s.become(fnValues(double, anyDatePart, types.Varchar, t))
+		return nil
+	}
+	var o overload
+	switch name := args[0].Value.Text(); strings.ToLower(name) {
+	case "epoch":
+		o = epochOverload(t)
+	case "julian", "jd":
+		o = pure1(timestamp, double, julian)
+	default:
+		p, err := lookupPart(name)
+		if err != nil {
+			return err
+		}
+		var ok bool
+		if o, ok = p.extractor(t); !ok {
+			return fault.New(fault.Invalid, "%s has no %s", t, p.name)
+		}
+	}
+	s.become(o.afterConstant(types.Varchar))
+	return nil
+}
+
+// afterConstant returns o with a first parameter, whose value was used up in choosing o.
+func (o overload) afterConstant(t types.Type) overload {
+	newKernel := o.scalar.NewKernel
+	o.params = append([]types.Type{t}, o.params...)
+	o.scalar.NewKernel = func(env *Env) Kernel {
+		k := newKernel(env)
+		return func(out *vector.Vector, args []*vector.Vector, n int) error { return k(out, args[1:], n) }
+	}
+	return o
+}
+
+func anyDatePart(r *row, args []types.Value) float64 {
+	if strings.EqualFold(args[0].Text(), "epoch") {
+		return epochOf(args[1])
+	}
+	p, ok := compiled(r, args[0].Text(), lookupPart)
+	if !ok {
+		return 0
+	}
+	of := p.of(args[1].Type)
+	if of == nil {
+		r.fail(fault.Invalid, "%s has no %s", args[1].Type, p.name)
+		return 0
+	}
+	return float64(of(args[1].Int128()))
+}
