@@ -6,8 +6,10 @@ import (
 	"strings"
 
 	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/csv"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/internal/format"
+	"github.com/riffledb/riffle/vexec/jsonl"
 )
 
 // A fileFormat is one row of the table of formats.
@@ -20,6 +22,11 @@ type fileFormat struct {
 }
 
 var formats = []fileFormat{
+	{[]string{"csv", "tsv"}, []string{"read_csv", "read_csv_auto"}, csv.Open, csv.Encoder},
+	{
+		[]string{"json", "jsonl", "ndjson"},
+		[]string{"read_json", "read_json_auto", "read_ndjson", "read_ndjson_auto"}, jsonl.Open, jsonl.Encoder,
+	},
 	{[]string{"parquet", "pq"}, []string{"read_parquet", "parquet_scan"}, openParquet, parquetEncoder},
 }
 

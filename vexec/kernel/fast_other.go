@@ -20,3 +20,4 @@ func prefetch(unsafe.Pointer, uintptr, []uint32)                                
 func multiplyAddFast([]int64, int64, int64) int                                 { return 0 }
 func divideFast([]float64, []int64, float64) int                                { return 0 }
 func progressionFast([]int64, int64, int64) int                                 { return 0 }
+func markBytesFast([]uint64, []byte, [4]byte) int                               { return 0 }

@@ -5,6 +5,7 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
 )
@@ -126,4 +127,33 @@ func (o *Options) Finish() error {
 		o.Fail(o.given[i].Name, "is unknown; the options here are "+strings.Join(known, ", "))
 	}
 	return o.err
+}
+
+// Types returns an option such as {'a': 'INT'} or ['INT']. The fields of a list have no names.
+func (o *Options) Types(names ...string) []vexec.Field {
+	option, _ := o.Find(names...)
+	var fields []vexec.Field
+	for i, value := range option.Values {
+		t, err := parseType(value.String())
+		if err != nil {
+			o.Fail(option.Name, "takes types: "+err.Error())
+		}
+		if fields = append(fields, vexec.Field{Type: t}); i < len(option.Keys) {
+			fields[i].Name = option.Keys[i]
+		}
+	}
+	return fields
+}
+
+func parseType(text string) (types.Type, error) {
+	name, list, _ := strings.Cut(strings.TrimSuffix(strings.TrimSpace(text), ")"), "(")
+	var args []int
+	for _, arg := range strings.Fields(strings.ReplaceAll(list, ",", " ")) {
+		n, err := strconv.Atoi(arg)
+		if err != nil {
+			return types.Lookup(text)
+		}
+		args = append(args, n)
+	}
+	return types.Lookup(strings.Join(strings.Fields(name), " "), args...)
 }

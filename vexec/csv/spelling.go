@@ -1,0 +1,114 @@
+package csv
+
+import (
+	"strings"
+	"time"
+
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A spelling is the type of a column, and how its values are written. What SQL's
+// casts accept is always understood, unless the spelling gives it another meaning.
+type spelling struct {
+	typ       types.Type
+	mark      byte  // the decimal mark of numbers that may have groups, or zero for plain numbers
+	thousands byte  // a further separator, to be dropped
+	order     kinds // of a date's numbers; zero if only dates that leave no doubt are accepted
+	layout    string
+}
+
+// newSpelling returns what the options say about a column of type t.
+func (o *readOptions) newSpelling(t types.Type) spelling {
+	s := spelling{typ: t, thousands: o.thousands}
+	switch {
+	case t.IsNumeric():
+		s.mark = o.decimal.value
+	case t == types.Timestamp && o.momentLayout != "":
+		s.layout = o.momentLayout
+	case t == types.Date || t == types.Timestamp:
+		s.layout = o.dateLayout
+	}
+	return s
+}
+
+// parse reads a value that is not blank.
+func (s spelling) parse(text string) (types.Value, bool) {
+	switch {
+	case s.typ.IsNumeric():
+		return s.parseNumber(trim(text))
+	case s.typ == types.Date || s.typ == types.Timestamp:
+		return s.parseMoment(trim(text))
+	case s.typ == types.Time && strings.HasSuffix(strings.ToLower(trim(text)), "m"):
+		micros, ok := parseClock(trim(text))
+		return types.NewInt64(types.Time, micros), ok
+	}
+	return types.Parse(s.typ, text)
+}
+
+func (s spelling) parseNumber(text string) (types.Value, bool) {
+	if s.thousands != 0 {
+		text = strings.ReplaceAll(text, string(s.thousands), "")
+	}
+	if s.mark != 0 && classifyWord(text) == 0 {
+		var room [64]byte
+		plain, ok := appendPlainNumber(room[:0], text, s.mark, false)
+		if !ok {
+			return types.Value{}, false
+		}
+		text = vector.AsString(plain)
+	}
+	return types.Parse(s.typ, text)
+}
+
+func (s spelling) parseMoment(text string) (types.Value, bool) {
+	micros, ok := parseLayout(s.layout, text)
+	if !ok && countDigits(text) >= 4 { // a cast would take a shorter first number for a year too
+		if value, ok := types.Parse(s.typ, text); ok {
+			return value, true
+		}
+	}
+	if !ok {
+		micros, ok = s.parseSpelled(text)
+	}
+	if s.typ == types.Date {
+		micros, _ = types.SplitTimestamp(micros)
+	}
+	return types.NewInt64(s.typ, micros), ok
+}
+
+func (s spelling) parseSpelled(text string) (micros int64, ok bool) {
+	order := s.order
+	if order == 0 {
+		if classify(text)&anyOrder != anyOrder || classify(text)&orderless == 0 {
+			return 0, false
+		}
+		order = dayFirst
+	}
+	spelled, ok := splitDate(text)
+	if !ok {
+		return 0, false
+	}
+	return spelled.timestamp(order)
+}
+
+func parseLayout(layout, text string) (micros int64, ok bool) {
+	if layout == "" {
+		return 0, false
+	}
+	t, err := time.Parse(layout, text)
+	return t.UnixMicro(), err == nil
+}
+
+// remedy says what would let a value that failed to parse be read.
+func (s spelling) remedy() string {
+	switch {
+	case s.typ.IsNumeric():
+		return "set decimal_separator, thousands or nullstr"
+	case s.typ == types.Date:
+		return "set dateformat or nullstr"
+	case s.typ == types.Timestamp:
+		return "set timestampformat or nullstr"
+	}
+	return "set nullstr"
+}

@@ -1,0 +1,147 @@
+package csv
+
+import (
+	"bytes"
+	"fmt"
+	"math/bits"
+
+	"github.com/riffledb/riffle/vexec/internal/textfile"
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A cell is where a value lies in the text, without its quotes.
+type cell struct{ start, end uint32 }
+
+// A splitter cuts a piece into records and cells.
+type splitter struct {
+	dialect
+	piece *textfile.Piece
+	text  []byte
+	marks []uint64 // a bit for each byte that may end a cell or start a quoted one, and for the end of the text
+	at    int      // the start of the next record
+}
+
+func (s *splitter) reset(d dialect, piece *textfile.Piece) {
+	s.dialect, s.piece, s.text, s.at = d, piece, piece.Text, 0
+	set := [4]byte{'\n', '\r', d.delimiter[0], d.quote}
+	if d.quote == 0 {
+		set[3] = '\n'
+	}
+	s.marks = vector.Sized(s.marks, len(s.text)/64+1)
+	s.marks[len(s.text)/64] = 0
+	kernel.MarkBytes(s.marks, s.text, set)
+	vector.Bitmap(s.marks).Set(len(s.text))
+}
+
+func (s *splitter) value(c cell) string { return vector.AsString(s.text[c.start:c.end]) }
+
+func (s *splitter) isQuoted(c cell) bool {
+	return c.start > 0 && s.text[c.start-1] == s.quote && s.quote != 0
+}
+
+// more skips comments, and reports whether a record is left.
+func (s *splitter) more() bool {
+	for s.comment != 0 && s.at < len(s.text) && s.text[s.at] == s.comment {
+		s.skipLine()
+	}
+	return s.at < len(s.text)
+}
+
+func (s *splitter) skipLine() {
+	if n := bytes.IndexAny(s.text[s.at:], "\r\n"); n >= 0 {
+		s.at += n + textfile.LineEndBytes(s.text[s.at+n:])
+	} else {
+		s.at = len(s.text)
+	}
+}
+
+// A quoteError is a malformed quoted cell. Its message is made only if it is
+// reported, since finding the line takes a pass over the piece.
+type quoteError struct {
+	offset, column int
+	unclosed       bool
+}
+
+func (e *quoteError) report(piece *textfile.Piece) error {
+	problem := "text follows a closing quote; double each quote inside a quoted value, or set escape or quote = ''"
+	if e.unclosed {
+		problem = "a quote is never closed; if quotes are ordinary characters in this file, set quote = ''"
+	}
+	return piece.Errorf(e.offset, fmt.Sprint("column ", e.column), "%s", problem)
+}
+
+// appendRecord appends the cells of the next record. After an error it has skipped the rest of the line.
+func (s *splitter) appendRecord(cells []cell) ([]cell, *quoteError) {
+	text, first, start := s.text, len(cells), s.at
+	simple := len(s.delimiter) == 1
+	delimiter := s.delimiter[0]
+	word := start / 64
+	pending := s.marks[word] &^ (1<<(start&63) - 1)
+	for {
+		for pending == 0 {
+			word++
+			pending = s.marks[word]
+		}
+		at := 64*word + bits.TrailingZeros64(pending)
+		pending &= pending - 1
+		if at < len(text) && text[at] == delimiter && simple {
+			cells, start = append(cells, cell{uint32(start), uint32(at)}), at+1
+			continue
+		}
+		c := cell{uint32(start), uint32(at)}
+		if at < len(text) && text[at] == s.quote && s.quote != 0 && isBlank(text[start:at]) {
+			var err *quoteError
+			if c, at, err = s.quotedCell(at); err != nil {
+				err.column = len(cells) - first + 1
+				return cells[:first], err
+			}
+		} else if !s.endsCell(at) {
+			continue
+		}
+		if cells = append(cells, c); at == len(text) || isLineEnd(text[at]) {
+			s.at = min(len(text), at+textfile.LineEndBytes(text[at:]))
+			return cells, nil
+		}
+		start = at + len(s.delimiter)
+		word = start / 64
+		pending = s.marks[word] &^ (1<<(start&63) - 1)
+	}
+}
+
+func isBlank(text []byte) bool {
+	for i := len(text) - 1; i >= 0; i-- {
+		if text[i] != ' ' {
+			return false
+		}
+	}
+	return true
+}
+
+func (s *splitter) endsCell(at int) bool {
+	rest := s.text[at:]
+	return len(rest) == 0 || isLineEnd(rest[0]) ||
+		rest[0] == s.delimiter[0] && (len(s.delimiter) == 1 || bytes.HasPrefix(rest, []byte(s.delimiter)))
+}
+
+// quotedCell reads the cell whose quote is at open, and returns where the text goes on.
+func (s *splitter) quotedCell(open int) (c cell, next int, err *quoteError) {
+	end := s.closingQuote(s.text, open+1)
+	if end == len(s.text) {
+		s.at = open
+		s.skipLine()
+		return c, 0, &quoteError{offset: open, unclosed: true}
+	}
+	for next = end + 1; !s.endsCell(next); next++ {
+		if s.text[next] != ' ' {
+			s.at = next
+			s.skipLine()
+			return c, 0, &quoteError{offset: open}
+		}
+	}
+	contents := s.text[open+1 : end]
+	if bytes.IndexByte(contents, s.quote) >= 0 || s.escape != s.quote && bytes.IndexByte(contents, s.escape) >= 0 {
+		end = open + 1 + s.unescape(contents)
+	}
+	return cell{uint32(open + 1), uint32(end)}, next, nil
+}
