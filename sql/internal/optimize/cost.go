@@ -66,3 +66,20 @@ func joinCost(build, probe load, rows float64, hashed bool) float64 {
 	}
 	return cost + probe.rows*build.rows*pairCost
 }
+
+// streamingCost estimates the work of n that grows with the rows of one input.
+func (o *optimizer) streamingCost(n, input plan.Node) float64 {
+	cost := o.profileOf(n).cost
+	for _, side := range n.Inputs() {
+		cost -= o.profileOf(*side).cost
+	}
+	j, ok := n.(*plan.Join)
+	if !ok {
+		return cost
+	}
+	building := joinCost(o.profileOf(j.Build()).load(), load{}, 0, true)
+	if j.Build() == input {
+		return building
+	}
+	return cost - building
+}

@@ -14,8 +14,10 @@ import (
 const unknownRows = 1000
 
 // estimateRows fills in the estimate of every node.
-func (o *optimizer) estimateRows() {
-	plan.Walk(o.query.Root, func(n plan.Node) bool {
+func (o *optimizer) estimateRows() { o.estimateTree(o.query.Root) }
+
+func (o *optimizer) estimateTree(root plan.Node) {
+	plan.Walk(root, func(n plan.Node) bool {
 		n.Info().Rows = o.profileOf(n).rows
 		return true
 	})

@@ -12,7 +12,8 @@ import (
 func (o *optimizer) placeFilters() {
 	if o.Filters {
 		p := placer{optimizer: o, kept: map[plan.Node]float64{}, offered: offerings{}}
-		p.place(o.query.Root, true)
+		p.place(o.query.Root)
+		p.addTransfers(o.query.Root)
 	}
 }
 
@@ -25,21 +26,13 @@ type placer struct {
 	offered offerings
 }
 
-func (p *placer) place(n plan.Node, mayTransfer bool) {
-	switch n := n.(type) {
-	case *plan.Transfer:
-		p.place(n.Source, false)
-		p.place(n.Input, mayTransfer)
-		return
-	case *plan.Join:
-		p.filterProbe(n)
-		if mayTransfer {
-			p.transfer(n)
+func (p *placer) place(root plan.Node) {
+	plan.Walk(root, func(n plan.Node) bool {
+		if j, ok := n.(*plan.Join); ok {
+			p.filterProbe(j)
 		}
-	}
-	for _, input := range n.Inputs() {
-		p.place(*input, mayTransfer)
-	}
+		return true
+	})
 }
 
 func (p *placer) share(n plan.Node) float64 {

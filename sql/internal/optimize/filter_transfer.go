@@ -29,8 +29,22 @@ func buildMayShrink(j *plan.Join) bool {
 	return j.Kind == plan.InnerJoin || j.Kind == plan.SemiJoin || j.Kind != plan.FullJoin && !j.BuildLeft
 }
 
+// addTransfers runs once the joins' own filters are placed, so it counts only the work that they leave.
+func (p *placer) addTransfers(n plan.Node) {
+	if j, ok := n.(*plan.Join); ok {
+		p.transfer(j)
+	}
+	if t, ok := n.(*plan.Transfer); ok {
+		p.addTransfers(t.Input)
+		return
+	}
+	for _, input := range n.Inputs() {
+		p.addTransfers(*input)
+	}
+}
+
 func (p *placer) transfer(j *plan.Join) {
-	if !buildMayShrink(j) || buildWork(p.profileOf(j.Build())) < transferMargin*transferSetup {
+	if !buildMayShrink(j) || p.profileOf(j.Build()).cost+p.profileOf(j.Build()).rows*buildCost < transferSetup {
 		return
 	}
 	build, _ := slots(j)
@@ -105,19 +119,25 @@ func (p *placer) transferGain(build plan.Node, t transfer) float64 {
 	const testCost = 0.5
 	source := p.profileOf(t.source)
 	cost := transferSetup + source.cost + source.rows*buildCost
-	var tested, dropped float64
+	var saved, mostDropped float64
 	for _, l := range t.landings {
-		rows := p.profileOf(*l.place).rows * p.share(*l.place)
-		if rows > tested {
-			tested, dropped = rows, 1-p.passing(source, []*expr.Expr{t.key}, l)
-		}
-		cost += rows * testCost
+		dropped := 1 - p.passing(source, []*expr.Expr{t.key}, l)
+		cost += p.filtered(*l.place).rows * testCost
+		saved, mostDropped = saved+dropped*p.workAlong(l.trail), max(mostDropped, dropped)
 	}
-	return buildWork(p.profileOf(build))*p.share(build)*dropped - transferMargin*cost
+	saved += mostDropped * joinCost(p.filtered(build).load(), load{}, 0, true)
+	return saved - transferMargin*cost
 }
 
-// buildWork is the cost of making the rows of a build side and its hash table.
-func buildWork(build *profile) float64 { return build.cost + joinCost(build.load(), load{}, 0, true) }
+// workAlong estimates the work on the rows that rise from the last node of trail through the others.
+func (p *placer) workAlong(trail []plan.Node) float64 {
+	last := p.filtered(trail[len(trail)-1])
+	work := last.rows * last.load().width * fetchCost
+	for i, input := range trail[1:] {
+		work += p.streamingCost(trail[i], input) * p.share(input)
+	}
+	return work
+}
 
 func (p *placer) installTransfer(build *plan.Node, t transfer) {
 	source, names := p.query.Clone(t.source)
@@ -128,5 +148,7 @@ func (p *placer) installTransfer(build *plan.Node, t transfer) {
 		addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: l.keys})
 	}
 	p.noteKept(t.landings, shares)
+	p.estimateTree(source)
+	p.place(source)
 	*build = &plan.Transfer{Estimate: *(*build).Info(), Source: source, Filter: f, Input: *build}
 }

@@ -85,18 +85,6 @@ func (o *optimizer) bestCut(final *plan.Aggregate) (best cut) {
 // leastWorthwhileCost is the saving below which a plan is left as simple as it is.
 const leastWorthwhileCost = 100_000
 
-// streamingCost estimates the work of n that grows with the rows of one input.
-func (o *optimizer) streamingCost(n, input plan.Node) float64 {
-	cost := o.profileOf(n).cost
-	for _, side := range n.Inputs() {
-		cost -= o.profileOf(*side).cost
-	}
-	if j, ok := n.(*plan.Join); ok && j.Build() != input {
-		cost -= joinCost(o.profileOf(j.Build()).load(), load{}, 0, true)
-	}
-	return cost
-}
-
 // sideWith returns the input of n that has all the arguments, if n treats alike
 // the rows of that input which agree on the columns that it reads.
 func sideWith(n plan.Node, arguments plan.ColumnSet, calls []plan.AggregateCall) (side *plan.Node, padded bool) {

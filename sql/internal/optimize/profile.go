@@ -3,6 +3,7 @@ package optimize
 import (
 	"math"
 	"slices"
+	"strings"
 
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/function"
@@ -176,7 +177,10 @@ var calendarParts = map[string]float64{
 
 // spreadOfCall knows the functions of one column that shift its values or gather them into few.
 func (o *optimizer) spreadOfCall(p *profile, e *expr.Expr) (spread, bool) {
-	name, last := e.Func.Name, e.Args[len(e.Args)-1]
+	name, subject, last := e.Func.Name, e.Args[0], e.Args[len(e.Args)-1]
+	if name == "date_part" {
+		name, subject = strings.ToLower(subject.Value.Text()), last
+	}
 	operand, known := o.measureOf(last)
 	values := calendarParts[name]
 	switch {
@@ -187,7 +191,7 @@ func (o *optimizer) spreadOfCall(p *profile, e *expr.Expr) (spread, bool) {
 	case values == 0 && name != "year" && (!known || len(e.Args) != 2 || name != "+" && name != "-"):
 		return spread{}, false
 	}
-	s := o.spreadOf(p, e.Args[0])
+	s := o.spreadOf(p, subject)
 	switch {
 	case name == "+":
 		s.low, s.high = s.low+operand, s.high+operand

@@ -21,6 +21,8 @@ func (o *optimizer) chooseSeeks() {
 		case *plan.Limit:
 			if sort, ok := n.Input.(*plan.Sort); ok && o.seekInOrder(sort.Input, sort.Keys, o.rowsWanted(n)) {
 				n.Input = sort.Input
+			} else if ok {
+				o.seekPastNulls(n, sort)
 			}
 		case *plan.Aggregate:
 			o.seekExtreme(n)
