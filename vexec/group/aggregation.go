@@ -81,6 +81,9 @@ func (a *aggregation) emit(out pipeline.Consumer) error {
 	if len(tables) == 0 {
 		return nil
 	}
+	if stretches, seams, ok := interleave(tables); ok {
+		return a.emitStretches(stretches, seams, out)
+	}
 	if isWorthUniting(tables) {
 		if err := unite(tables); err != nil {
 			return err
@@ -108,7 +111,7 @@ func isWorthUniting(tables []*table) bool {
 func unite(tables []*table) error {
 	tables[0].gauge = gauge{nextSample: vector.MaxTableRows}
 	for _, t := range tables[1:] {
-		if err := t.of.newReader().each(t, tables[0].mergeRows); err != nil {
+		if err := t.of.newReader().each(t.all(), tables[0].mergeRows); err != nil {
 			return err
 		}
 		t.close()
@@ -171,7 +174,7 @@ func (m *merger) emitPartition(sources []*table, p int, next pipeline.Operator) 
 		}
 	}
 	if t.shelf.isEmpty() {
-		return cmp.Or(m.rows.each(t, next.Push), t.clear())
+		return cmp.Or(m.rows.each(t.all(), next.Push), t.clear())
 	}
 	defer t.close()
 	if err := t.spill(); err != nil {

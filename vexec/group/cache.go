@@ -27,7 +27,7 @@ func (x *index) assignByHash(cols []*vector.Vector, n int) (err error) {
 	if c.resting > 0 {
 		c.resting -= n
 	} else if !x.integers {
-		fit = x.packer.adapt(cols[:x.width], true)
+		fit = x.packer.adapt(cols[:x.width])
 	}
 	if fit == doesNotFit {
 		x.fresh, err = x.hash.assign(x.groups, x.rows, cols, x.width, x.fresh)

@@ -21,6 +21,7 @@ type index struct {
 	cache  codeCache
 
 	integers bool
+	rising   bool // there is one integer key, and it has never fallen
 	groups   []uint32
 	fresh    []uint16
 }
@@ -30,7 +31,7 @@ func newIndex(account *memory.Account, stored []types.Type, width int) *index {
 		return t.Physical() != types.PhysicalInt64
 	})
 	return &index{
-		width: width, rows: vector.NewTable(account, stored), integers: integers,
+		width: width, rows: vector.NewTable(account, stored), integers: integers, rising: integers && width == 1,
 		packer: packer{byValue: integers}, codes: codeMap{account: account}, hash: hashIndex{account: account},
 	}
 }
@@ -41,6 +42,14 @@ func (x *index) len() int { return x.rows.Len() }
 // the row that began each new group. Both are valid until the next call.
 func (x *index) assign(cols []*vector.Vector, n int) (groups []uint32, err error) {
 	x.groups, x.fresh = vector.Sized(x.groups, n), vector.Sized(x.fresh, n)
+	if x.rising {
+		if x.assignRising(cols[0]) {
+			return x.groups, appendRows(x.rows, cols, x.fresh)
+		}
+		if err := x.stopRising(); err != nil {
+			return nil, err
+		}
+	}
 	if x.packer.byValue {
 		err = x.assignByValue(cols, n)
 	} else {
@@ -51,23 +60,37 @@ func (x *index) assign(cols []*vector.Vector, n int) (groups []uint32, err error
 
 func (x *index) assignByValue(cols []*vector.Vector, n int) (err error) {
 	keys := cols[:x.width]
-	switch x.packer.adapt(keys, x.len() > 0) {
-	case doesNotFit:
-		x.packer.byValue = false
-		x.codes.close()
-		if err := x.hash.adopt(x.rows, x.width); err != nil {
-			return err
-		}
+	if err := x.admit(keys, n); err != nil {
+		return err
+	}
+	if !x.packer.byValue {
 		return x.assignByHash(cols, n)
-	case fitsAnew:
-		if err := x.repack(n); err != nil {
-			return err
-		}
 	}
 	if x.fresh, err = x.codes.assign(x.groups, x.packer.pack(keys, n), x.fresh); err != nil {
 		return err
 	}
 	return appendRows(x.rows, cols, x.fresh)
+}
+
+// stopRising enters the groups so far in a map.
+func (x *index) stopRising() error {
+	if x.rising = false; x.len() == 0 {
+		return nil
+	}
+	return x.admit([]*vector.Vector{x.rows.Column(0)}, 0)
+}
+
+// admit widens the packing for n rows of keys, or else turns to hashing.
+func (x *index) admit(keys []*vector.Vector, n int) error {
+	switch x.packer.adapt(keys) {
+	case doesNotFit:
+		x.packer.byValue = false
+		x.codes.close()
+		return x.hash.adopt(x.rows, x.width)
+	case fitsAnew:
+		return x.repack(n)
+	}
+	return nil
 }
 
 // repack enters the groups under their new codes, with room for n more.
@@ -88,7 +111,7 @@ func (x *index) repack(n int) error {
 
 // append makes a group of every row without a search, after which x may only be appended to or cleared.
 func (x *index) append(cols []*vector.Vector, n int) ([]uint32, error) {
-	x.groups = vector.Sized(x.groups, n)
+	x.groups, x.rising = vector.Sized(x.groups, n), false
 	fillAscending(x.groups, x.len())
 	return x.groups, x.rows.Append(cols, n)
 }
@@ -99,8 +122,8 @@ func fillAscending(numbers []uint32, first int) {
 	}
 }
 
-// isDirect reports whether a search is one look into an array.
-func (x *index) isDirect() bool { return x.packer.byValue && x.codes.direct != nil }
+// isDirect reports whether a search is at most one look into an array.
+func (x *index) isDirect() bool { return x.rising || x.packer.byValue && x.codes.direct != nil }
 
 func (x *index) bytes() int64 {
 	return x.rows.Bytes() + x.codes.bytes() + x.hash.bytes() + 4*int64(cap(x.cache.groups))
@@ -112,7 +135,7 @@ func (x *index) clear() {
 	x.codes.close()
 	clear(x.hash.slots)
 	clear(x.packer.digits)
-	x.packer.byValue = x.integers
+	x.packer.byValue, x.rising = x.integers, x.integers && x.width == 1
 }
 
 // close forgets all groups and frees the memory of x, which may be used again.

@@ -48,8 +48,8 @@ const (
 	doesNotFit
 )
 
-// adapt makes p able to pack keys. If no codes are in use, ranges may move instead of growing.
-func (p *packer) adapt(keys []*vector.Vector, inUse bool) fit {
+// adapt makes p able to pack keys.
+func (p *packer) adapt(keys []*vector.Vector) fit {
 	if p.digits == nil {
 		p.digits = make([]digit, len(keys))
 	}
@@ -63,7 +63,7 @@ func (p *packer) adapt(keys []*vector.Vector, inUse bool) fit {
 		case key.Form() == vector.Dictionary && !p.byValue:
 			result = max(result, d.adaptToDictionary(keys, i))
 		case key.Type.Physical() == types.PhysicalInt64:
-			result = max(result, d.adaptToIntegers(key, inUse))
+			result = max(result, d.adaptToIntegers(key))
 		default:
 			result = doesNotFit
 		}
@@ -104,7 +104,7 @@ func (d *digit) adaptToDictionary(keys []*vector.Vector, i int) fit {
 }
 
 // adaptToIntegers leaves room to spare, so that a range grows only a few times.
-func (d *digit) adaptToIntegers(key *vector.Vector, inUse bool) fit {
+func (d *digit) adaptToIntegers(key *vector.Vector) fit {
 	least, greatest, ok := integerBounds(key)
 	known := d.kind == integerDigit && d.size > 1
 	if !ok && d.kind != integerDigit {
@@ -116,7 +116,7 @@ func (d *digit) adaptToIntegers(key *vector.Vector, inUse bool) fit {
 		return fitsAsItWas
 	}
 	below, above := uint64(greatest-least)/16, uint64(greatest-least)/16
-	if known && inUse {
+	if known {
 		least, greatest = min(least, oldLeast), max(greatest, oldGreatest)
 		below, above = 0, 0
 		if spare := uint64(greatest-least) / 2; least < oldLeast {

@@ -140,10 +140,12 @@ func (r *tableReader) withStates(t *table, groups []uint32) *vector.Batch {
 	return r.batch
 }
 
-// each visits all the rows of t.
-func (r *tableReader) each(t *table, visit pipeline.Sink) error {
-	for first := 0; first < t.len(); first += vector.BatchRows {
-		if err := cmp.Or(visit(r.read(t, first, min(vector.BatchRows, t.len()-first))), t.of.x.Err()); err != nil {
+func (t *table) all() stretch { return stretch{t, 0, t.len()} }
+
+func (r *tableReader) each(s stretch, visit pipeline.Sink) error {
+	for done := 0; done < s.n; done += vector.BatchRows {
+		b := r.read(s.table, s.first+done, min(vector.BatchRows, s.n-done))
+		if err := cmp.Or(visit(b), s.table.of.x.Err()); err != nil {
 			return err
 		}
 	}

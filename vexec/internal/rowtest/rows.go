@@ -67,24 +67,33 @@ type Column struct {
 
 // Generate returns a source of n random rows.
 func Generate(random *rand.Rand, n int, columns ...Column) *Source {
-	s := &Source{Rows: make([]Row, n), Seed: random.Uint64()}
-	for _, c := range columns {
-		s.Types = append(s.Types, c.Type)
-	}
+	s := &Source{Types: typesOf(columns), Rows: make([]Row, n), Seed: random.Uint64()}
 	for i := range s.Rows {
-		for _, c := range columns {
-			k := random.IntN(c.Distinct)
-			if c.Rising {
-				k = i * c.Distinct / n
-			}
-			value := c.value(int64(k - c.Distinct/3))
-			if random.Float64() < c.Nulls {
-				value = types.NullOf(c.Type)
-			}
-			s.Rows[i] = append(s.Rows[i], value)
+		s.Rows[i] = make(Row, len(columns))
+		for column, c := range columns {
+			s.Rows[i][column] = c.draw(random, i, n)
 		}
 	}
 	return s
+}
+
+func typesOf(columns []Column) (columnTypes []types.Type) {
+	for _, c := range columns {
+		columnTypes = append(columnTypes, c.Type)
+	}
+	return columnTypes
+}
+
+// draw returns a value for row i of n.
+func (c Column) draw(random *rand.Rand, i, n int) types.Value {
+	k := random.IntN(c.Distinct)
+	if c.Rising {
+		k = i * c.Distinct / n
+	}
+	if random.Float64() < c.Nulls {
+		return types.NullOf(c.Type)
+	}
+	return c.value(int64(k - c.Distinct/3))
 }
 
 func (c Column) value(k int64) types.Value {
