@@ -1,6 +1,9 @@
 package types
 
-import "strings"
+import (
+	"math"
+	"strings"
+)
 
 // A cursor is the part of a date, a time or an interval that is still to be read.
 type cursor struct{ rest string }
@@ -85,7 +88,7 @@ func (c *cursor) clock(hourDigits int) (micros int64, ok bool) {
 		}
 	}
 	micros += hour*MicrosPerHour + minute*MicrosPerMinute + second*MicrosPerSecond
-	return micros, digits > 0 && minute < 60 && second < 60
+	return micros, digits > 0 && minute < 60 && second < 60 && hour <= math.MaxInt64/MicrosPerHour && micros >= 0
 }
 
 // zone reads all that may follow a time: Z, UTC or an offset. Go's time.Time
@@ -196,7 +199,7 @@ func (c *cursor) intervalTerm(first bool) (Int128, bool) {
 	n, digits := c.number(MaxNarrowPrecision)
 	if c.take(':') {
 		*c = start
-		micros, ok := c.clock(9)
+		micros, ok := c.clock(10)
 		return Int128{Hi: sign * micros}, ok
 	}
 	var millionths int64
