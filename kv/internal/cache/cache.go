@@ -8,8 +8,14 @@ import (
 	"github.com/riffledb/riffle/vexec/memory"
 )
 
+// A Value is what a page is opened as.
+type Value interface {
+	// HeapBytes is the memory that it takes beside the page. It never changes.
+	HeapBytes() int
+}
+
 // A Cache holds pages, each with a T that was made from it. It is safe for concurrent use.
-type Cache[T any] struct {
+type Cache[T Value] struct {
 	account *memory.Account
 
 	mu    sync.Mutex
@@ -17,7 +23,7 @@ type Cache[T any] struct {
 }
 
 // A Slot is the place of one value. The zero Slot is empty.
-type Slot[T any] struct {
+type Slot[T Value] struct {
 	// users is zero while the slot is empty, and otherwise one more than its pins.
 	users   atomic.Int32
 	touched atomic.Bool
@@ -28,7 +34,7 @@ type Slot[T any] struct {
 }
 
 // New returns an empty cache that may grow to the limit of pool.
-func New[T any](pool *memory.Pool) *Cache[T] {
+func New[T Value](pool *memory.Pool) *Cache[T] {
 	c := &Cache[T]{}
 	c.account = pool.NewCacheAccount(c.evict)
 	return c
@@ -62,7 +68,10 @@ func (c *Cache[T]) Pin(s *Slot[T], size int, fill func(page []byte) (T, error)) 
 	if err != nil {
 		return value, err
 	}
-	if value, err = fill(page); err != nil {
+	if value, err = fill(page); err == nil {
+		err = c.account.Reserve(int64(value.HeapBytes()))
+	}
+	if err != nil {
 		memory.Free(c.account, page)
 		return value, err
 	}
@@ -105,7 +114,9 @@ func (c *Cache[T]) emptyLocked(s *Slot[T]) (freed int64) {
 	if !s.users.CompareAndSwap(1, 0) {
 		return 0
 	}
-	freed = int64(cap(s.page))
+	heapBytes := int64(s.value.HeapBytes())
+	freed = int64(cap(s.page)) + heapBytes
+	c.account.Release(heapBytes)
 	memory.Free(c.account, s.page)
 	c.clock.Remove(s.place)
 	var none T

@@ -1,0 +1,230 @@
+package kv
+
+import (
+	"bytes"
+	"context"
+	"fmt"
+
+	"github.com/riffledb/riffle/kv/internal/indexkey"
+	"github.com/riffledb/riffle/kv/internal/store"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// Check verifies chunks, bounds, indexes, NOT NULL and UNIQUE, and describes
+// each fault that it finds. CHECK and FOREIGN KEY are SQL, and so are the caller's.
+func (s *Snapshot) Check(ctx context.Context) (problems []string, err error) {
+	c := &checker{reader: &s.reader, ctx: ctx, account: s.db.pool.NewAccount()}
+	defer c.account.Close()
+	for _, t := range s.state.eachTable {
+		c.table = t
+		if err := c.checkTable(); err != nil {
+			return nil, err
+		}
+	}
+	return c.problems, nil
+}
+
+type checker struct {
+	reader   *reader
+	ctx      context.Context
+	account  *memory.Account
+	table    *table
+	problems []string
+	values   vector.Vector
+}
+
+// note turns an error that tells of damage into a problem, and returns any other.
+func (c *checker) note(err error, place string) error {
+	const maxProblems = 100
+	if code := fault.CodeOf(err); code != fault.Corrupt && code != fault.Unique {
+		return err
+	}
+	if len(c.problems) < maxProblems {
+		c.problems = append(c.problems, fmt.Sprintf("table %q, %s: %v", c.table.def.Name, place, err))
+	}
+	return nil
+}
+
+func flaw(format string, args ...any) error { return fault.New(fault.Corrupt, format, args...) }
+
+func (c *checker) checkTable() error {
+	t := c.table
+	for i, g := range t.groups {
+		for _, field := range t.allFields() {
+			name := "row IDs"
+			if field != RowIDField {
+				name = fmt.Sprintf("column %q", t.def.Columns[field].Name)
+			}
+			if err := c.note(c.checkField(g, field), fmt.Sprintf("row group %d, %s", i, name)); err != nil {
+				return err
+			}
+		}
+	}
+	if err := c.note(c.checkRows(), "rows"); err != nil {
+		return err
+	}
+	for i, x := range t.def.Indexes {
+		if err := c.note(c.checkIndex(i), fmt.Sprintf("index %q", x.Name)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// checkField reads a chunk from the store, not the cache, and compares it with its summary.
+func (c *checker) checkField(g *group, field int) error {
+	stored := g.chunkOf(field)
+	if err := c.ctx.Err(); err != nil || stored == nil {
+		return store.Failure(err)
+	}
+	page, err := memory.Make[byte](c.account, stored.size)
+	if err != nil {
+		return err
+	}
+	defer memory.Free(c.account, page)
+	opened, err := c.reader.load(stored, page)
+	if err != nil {
+		return err
+	}
+	allNulls, previousID := 0, g.firstID-1
+	for block := range blockCount(g.rows) {
+		if err := opened.ReadBlock(block, &c.values); err != nil {
+			return err
+		}
+		nulls, err := checkBounds(&c.values, stored.summary.Bounds(block), stored.summary.Bounds(vexec.WholeMorsel))
+		if err != nil {
+			return err
+		}
+		if allNulls += nulls; nulls != stored.summary.Nulls(block) {
+			return flaw("block %d has %d NULLs, but %d are recorded", block, nulls, stored.summary.Nulls(block))
+		}
+		if field != RowIDField {
+			continue
+		}
+		for _, id := range vector.Values[int64](&c.values) {
+			if id <= previousID || id > g.lastID {
+				return flaw("row ID %d is out of order", id)
+			}
+			previousID = id
+		}
+	}
+	if recorded := stored.summary.Nulls(vexec.WholeMorsel); allNulls != recorded {
+		return flaw("it has %d NULLs, but %d are recorded", allNulls, recorded)
+	}
+	return nil
+}
+
+func checkBounds(v *vector.Vector, claims ...vexec.Bounds) (nulls int, err error) {
+	for i := range v.Len() {
+		value := v.Value(i)
+		if value.IsNull() {
+			nulls++
+			continue
+		}
+		for _, b := range claims {
+			if !b.Min.IsNull() && types.Compare(value, b.Min) < 0 || !b.Max.IsNull() && types.Compare(value, b.Max) > 0 {
+				return 0, flaw("a value lies outside the recorded bounds")
+			}
+		}
+	}
+	return nulls, nil
+}
+
+// checkRows counts the rows that a scan sees, and looks for NULLs where there must be none.
+func (c *checker) checkRows() error {
+	t := c.table
+	plan, err := c.reader.planScan(t)
+	if err != nil {
+		return err
+	}
+	cursor := &scanCursor{reader: c.reader, body: t.body, plan: plan, fields: t.allFields()}
+	r := cursor.NewReader()
+	defer r.Close()
+	rows := int64(0)
+	for unit := range cursor.Units() {
+		err := r.Read(unit, func(m vexec.Morsel) error {
+			if rows += int64(m.Rows()); m.Hidden() != nil {
+				rows -= int64(m.Hidden().Count(m.Rows()))
+			}
+			return c.checkNotNull(m)
+		})
+		if err != nil {
+			return err
+		}
+	}
+	if rows != t.rows {
+		return flaw("there are %d, but %d are recorded", rows, t.rows)
+	}
+	return nil
+}
+
+func (c *checker) checkNotNull(m vexec.Morsel) error {
+	for col, column := range c.table.def.Columns {
+		for block := range blockCount(m.Rows()) {
+			if !column.NotNull || m.Bounds(col, block).NoNulls {
+				continue
+			}
+			if err := m.ReadBlock(col, block, &c.values); err != nil {
+				return err
+			}
+			for i := range c.values.Len() {
+				if c.values.IsNull(i) && (m.Hidden() == nil || !m.Hidden().Get(block*vector.BatchRows+i)) {
+					return flaw("column %q is NOT NULL, but holds a NULL", column.Name)
+				}
+			}
+		}
+	}
+	return nil
+}
+
+// checkIndex compares the sorted entries that the rows should have with those in the
+// store, which may have more, and then looks for unique keys that two rows share.
+func (c *checker) checkIndex(i int) error {
+	t, x := c.table, &c.table.indexes[i]
+	sorter := c.reader.db.newSorter(c.account, 1)
+	defer sorter.Close()
+	if err := c.reader.eachStoredEntry(t.body, x, sorter.Add, c.ctx.Err); err != nil {
+		return store.Failure(err)
+	}
+	it, err := c.reader.disk.Iterate(makeKey(entryKind, x.space.id), makeKey(entryKind, x.space.id+1))
+	if err != nil {
+		return err
+	}
+	valid := it.First()
+	var previous []byte
+	err = sorter.Each(func(entry []byte) error {
+		for valid && bytes.Compare(it.Key()[entryPrefixSize:], entry) < 0 {
+			valid = it.Next()
+		}
+		key, id := indexkey.Split(entry)
+		if !valid || !bytes.Equal(it.Key()[entryPrefixSize:], entry) {
+			return flaw("it has no entry for row %d", id)
+		}
+		repeated := bytes.Equal(key, previous)
+		if previous = append(previous[:0], key...); repeated {
+			return c.checkKey(i, key)
+		}
+		return c.ctx.Err()
+	})
+	if failure := it.Finish(); failure != nil {
+		return failure
+	}
+	t.tail.eachEntry(i, wholeIndex, false, func(entry []byte) bool {
+		if key, _ := indexkey.Split(entry); err == nil {
+			err = c.checkKey(i, key)
+		}
+		return err == nil
+	})
+	return store.Failure(err)
+}
+
+func (c *checker) checkKey(i int, key []byte) error {
+	if !c.table.indexes[i].Unique() || indexkey.HasNull(key) {
+		return nil
+	}
+	return c.reader.checkUnique(c.table, i, bytes.Clone(key))
+}

@@ -1,0 +1,68 @@
+package store
+
+import (
+	"fmt"
+	"math"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2"
+)
+
+const (
+	memTableBytes = 2 << 20
+	// The block cache serves indexes. Memtables are charged to it too.
+	minCacheBytes, maxCacheBytes = 8 * memTableBytes, 64 << 20
+	// reclaimDelay is how soon after a range is deleted Pebble starts to give its space back.
+	reclaimDelay = time.Second
+	// never is a threshold that is not reached. Writers are slowed by [Store.Throttle]
+	// instead, because one that waits inside Pebble cannot be cancelled.
+	never = 1000
+)
+
+func (s *Store) newOptions(config Config) *pebble.Options {
+	options := &pebble.Options{
+		FS: s.fs,
+		// Named, since Pebble upgrades a store for good to whatever it is given.
+		FormatMajorVersion:          pebble.FormatValueSeparation,
+		ReadOnly:                    config.ReadOnly,
+		DisableWAL:                  config.Volatile,
+		ErrorIfNotExists:            !config.Create,
+		CacheSize:                   min(max(config.MemoryLimit/16, minCacheBytes), maxCacheBytes),
+		MemTableSize:                memTableBytes,
+		MemTableStopWritesThreshold: never,
+		L0StopWritesThreshold:       math.MaxInt32,
+		FlushDelayDeleteRange:       reclaimDelay,
+		MaxOpenFiles:                500, // the host needs descriptors too
+		Logger:                      silence{},
+		EventListener: &pebble.EventListener{
+			// Whoever reads damaged data gets an error. By default Pebble also exits.
+			DataCorruption: func(pebble.DataCorruptionInfo) {},
+			// Pebble retries background work, and failed writes have tripped the latch.
+			BackgroundError: func(error) {},
+			FlushEnd:        func(pebble.FlushInfo) { s.filesChanged() },
+			CompactionEnd:   func(pebble.CompactionInfo) { s.filesChanged() },
+		},
+	}
+	// Chunks are compressed already.
+	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
+	options.Experimental.SpanPolicyFunc = splitByFirstByte
+	options.EnsureDefaults()
+	return options
+}
+
+// splitByFirstByte keeps each kind of key in files of its own, so that compacting
+// small, busy keys does not rewrite the chunks that lie between them.
+func splitByFirstByte(start []byte) (policy pebble.SpanPolicy, end []byte, err error) {
+	if len(start) > 0 && start[0] < math.MaxUint8 {
+		end = []byte{start[0] + 1}
+	}
+	return policy, end, nil
+}
+
+type silence struct{}
+
+func (silence) Infof(string, ...any)  {}
+func (silence) Errorf(string, ...any) {}
+
+// Fatalf must not return. The latch hides failed writes, so only a broken invariant gets here.
+func (silence) Fatalf(format string, args ...any) { panic(fmt.Sprintf("pebble: "+format, args...)) }

@@ -1,0 +1,115 @@
+package store
+
+import (
+	"context"
+
+	"github.com/cockroachdb/pebble/v2"
+	"github.com/cockroachdb/pebble/v2/objstorage/objstorageprovider"
+	"github.com/cockroachdb/pebble/v2/sstable"
+	"github.com/cockroachdb/pebble/v2/vfs"
+)
+
+const maxFileBytes = 32 << 20
+
+// A Writer stores keys that ascend, not atomically. They are durable no later than
+// the next batch. A few go through the log; more are written once, as files that
+// Pebble adopts, which may be durable before batches that came earlier.
+type Writer struct {
+	store *Store
+	ctx   context.Context
+	batch *pebble.Batch
+	file  *sstable.Writer
+	path  string
+	bytes int // in batch or file
+}
+
+// NewWriter returns a writer. The caller must close it.
+func (s *Store) NewWriter(ctx context.Context) *Writer { return &Writer{store: s, ctx: ctx} }
+
+// Add copies a key and its value.
+func (w *Writer) Add(key, value []byte) error {
+	w.bytes += len(key) + len(value)
+	if w.file == nil && w.bytes < w.store.config.IngestBytes {
+		if w.batch == nil {
+			w.batch = w.store.db.NewBatch()
+		}
+		return Failure(w.batch.Set(key, value, nil))
+	}
+	if w.file == nil {
+		if err := w.startFile(); err != nil {
+			return Failure(err)
+		}
+	}
+	if err := w.file.Set(key, value); err != nil {
+		return Failure(err)
+	}
+	if w.bytes >= maxFileBytes {
+		return w.Flush()
+	}
+	return nil
+}
+
+func (w *Writer) startFile() error {
+	s := w.store
+	path := s.TempPath()
+	file, err := s.Disk().Create(path, vfs.WriteCategoryUnspecified)
+	if err != nil {
+		return err
+	}
+	const bottomLevel = len(s.options.Levels) - 1
+	options := s.options.MakeWriterOptions(bottomLevel, s.db.TableFormat())
+	w.file, w.path = sstable.NewWriter(objstorageprovider.NewFileWritable(file), options), path
+	if w.batch == nil {
+		return nil
+	}
+	defer w.dropBatch()
+	for held := w.batch.Reader(); ; {
+		_, key, value, ok, err := held.Next()
+		if !ok {
+			return err
+		}
+		if err := w.file.Set(key, value); err != nil {
+			return err
+		}
+	}
+}
+
+// Flush makes what was added visible to new snapshots.
+func (w *Writer) Flush() error {
+	defer w.Close()
+	if w.file == nil && w.batch == nil {
+		return nil
+	}
+	s := w.store
+	if err := s.Throttle(w.ctx); err != nil {
+		return err
+	}
+	if w.file == nil {
+		return s.check(s.db.Apply(w.batch, pebble.NoSync))
+	}
+	file := w.file
+	w.file = nil
+	if err := file.Close(); err != nil {
+		return Failure(err)
+	}
+	return s.check(s.db.Ingest(context.WithoutCancel(w.ctx), []string{w.path}))
+}
+
+// Close drops what was added since the last flush.
+func (w *Writer) Close() {
+	w.dropBatch()
+	if w.file != nil {
+		_ = w.file.Close() // it is being thrown away
+	}
+	if w.path != "" {
+		_ = w.store.Disk().Remove(w.path) // already gone if Pebble adopted it
+	}
+	w.file, w.path, w.bytes = nil, "", 0
+}
+
+func (w *Writer) dropBatch() {
+	if w.batch != nil {
+		_ = w.batch.Close()
+		w.batch = nil
+	}
+}

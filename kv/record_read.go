@@ -1,0 +1,217 @@
+package kv
+
+import (
+	"bytes"
+	"encoding/binary"
+	"encoding/json"
+	"math"
+	"slices"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/kv/internal/chunk"
+	"github.com/riffledb/riffle/kv/internal/row"
+	"github.com/riffledb/riffle/kv/internal/sketch"
+	"github.com/riffledb/riffle/kv/internal/store"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// A recovery gathers the records of a store into a state.
+type recovery struct {
+	lastID uint64
+	views  []*catalog.View
+	tables map[catalog.ID]*tableRecords
+	// interrupted lists the table of each intent.
+	interrupted []catalog.ID
+}
+
+type tableRecords struct {
+	def      *catalog.Table
+	counters counters
+	logStart uint64
+	spaces   []*indexSpace
+	sketches []sketch.Sketch
+	groups   []*group
+}
+
+func recoverState(disk *store.Snapshot) (*state, *recovery, error) {
+	r := &recovery{tables: make(map[catalog.ID]*tableRecords)}
+	if err := disk.Each(makeKey(recordKind), makeKey(recordKind+1), r.read); err != nil {
+		return nil, nil, err
+	}
+	s := &state{tables: newTree[catalog.ID, *table](), views: newTree[catalog.ID, *catalog.View]()}
+	var defs []*catalog.Table
+	for id, records := range r.tables {
+		t, err := records.assemble(disk)
+		if err != nil {
+			return nil, nil, err
+		}
+		s.tables.ReplaceOrInsert(id, t)
+		defs = append(defs, t.def)
+	}
+	for _, v := range r.views {
+		s.views.ReplaceOrInsert(v.ID, v)
+	}
+	s.catalog = catalog.New(defs, r.views)
+	return s, r, nil
+}
+
+func (r *recovery) read(key, value []byte) error {
+	d := &decoder{rest: value}
+	part, id := keyNumber(key, 0), catalog.ID(keyNumber(key, 1))
+	switch part {
+	case counterPart:
+		r.lastID = d.uint()
+		return d.finish("the last ID")
+	case intentPart:
+		r.interrupted = append(r.interrupted, catalog.ID(d.uint()))
+		return d.finish("an intent")
+	case viewPart:
+		v := new(catalog.View)
+		if err := json.Unmarshal(value, v); err != nil || v.ID != id {
+			return damaged("the record of a view is malformed")
+		}
+		r.views = append(r.views, v)
+		return nil
+	case tablePart:
+		def := decodeDefinition(d)
+		if def == nil || def.ID != id {
+			return damaged("the record of a table is malformed")
+		}
+		r.tables[id] = &tableRecords{def: def}
+		return d.finish("a table")
+	}
+	t := r.tables[id]
+	switch {
+	case t == nil:
+		return damaged("a record belongs to no table")
+	case part == headerPart:
+		return t.readHeader(d)
+	case part == sketchPart:
+		return t.readSketches(value)
+	case part == groupPart:
+		return t.readGroup(int64(keyNumber(key, 2)), &decoder{rest: bytes.Clone(value)})
+	}
+	return damaged("a record is of an unknown kind")
+}
+
+// decodeDefinition returns nil if the record makes no sense.
+func decodeDefinition(d *decoder) *catalog.Table {
+	def := new(catalog.Table)
+	if json.Unmarshal(d.bytes(), def) != nil {
+		return nil
+	}
+	outside := func(col int) bool { return col < 0 || col >= len(def.Columns) }
+	for _, x := range def.Indexes {
+		if x == nil || len(x.Columns) == 0 || slices.ContainsFunc(x.Columns, outside) {
+			return nil
+		}
+	}
+	layout, backfills := row.NewLayout(def.Types()), row.Row(d.bytes())
+	if !layout.Valid(backfills) {
+		return nil
+	}
+	for i := range def.Columns {
+		if def.Columns[i].Type.ID > types.JSONID {
+			return nil
+		}
+		def.Columns[i].Backfill = layout.Value(backfills, i)
+	}
+	return def
+}
+
+func (t *tableRecords) readHeader(d *decoder) error {
+	t.counters, t.logStart = counters{nextRowID: d.int(), highWater: d.int()}, d.uint()
+	t.spaces = make([]*indexSpace, len(t.def.Indexes))
+	for i := range t.spaces {
+		t.spaces[i] = &indexSpace{id: d.uint()}
+		t.spaces[i].entries.Store(d.int())
+	}
+	return d.finish("a table's counters")
+}
+
+func (t *tableRecords) readSketches(value []byte) error {
+	if len(value) > 0 && len(value) != sketch.Size*len(t.def.Columns) {
+		return damaged("the statistics of table %q are malformed", t.def.Name)
+	}
+	for registers := range slices.Chunk(value, sketch.Size) {
+		t.sketches = append(t.sketches, sketch.Sketch(registers))
+	}
+	return nil
+}
+
+// readGroup keeps the input of d.
+func (t *tableRecords) readGroup(firstID int64, d *decoder) error {
+	g := &group{rows: d.count(vexec.MorselRows), firstID: firstID, lastID: d.int()}
+	for i := range t.def.Columns {
+		g.columns = append(g.columns, decodeChunk(d, t.def.Columns[i].Type, g.rows))
+	}
+	g.ids = decodeChunk(d, types.BigInt, g.rows)
+	if marks := d.bytes(); len(marks) == 8*vector.BitmapWords(g.rows) {
+		for word := range slices.Chunk(marks, 8) {
+			g.deleted = append(g.deleted, binary.LittleEndian.Uint64(word))
+		}
+		g.deletedRows = g.deleted.Count(g.rows)
+	} else if len(marks) > 0 {
+		d.broken = true
+	}
+	gaps := g.lastID - g.firstID - int64(g.rows-1)
+	overlaps := len(t.groups) > 0 && t.groups[len(t.groups)-1].lastID >= firstID
+	if g.rows == 0 || firstID < 0 || g.lastID < firstID || gaps < 0 || gaps > 0 && g.ids == nil || overlaps {
+		d.broken = true
+	}
+	t.groups = append(t.groups, g)
+	return d.finish("a row group")
+}
+
+func decodeChunk(d *decoder, typ types.Type, rows int) *storedChunk {
+	id := d.uint()
+	if id == 0 {
+		return nil
+	}
+	c := &storedChunk{id: id, typ: typ, size: d.size(), decodedBytes: d.size(), summaryBytes: d.bytes()}
+	var err error
+	if c.summary, err = chunk.OpenSummary(typ, c.summaryBytes); err != nil || c.summary.Rows() != rows {
+		d.broken = true
+	}
+	return c
+}
+
+// assemble makes the table, and replays its log.
+func (t *tableRecords) assemble(disk *store.Snapshot) (*table, error) {
+	if t.spaces == nil {
+		return nil, damaged("table %q has lost its counters", t.def.Name)
+	}
+	assembled := newTable(newBody(t.def, t.groups, t.spaces, t.sketches))
+	assembled.counters, assembled.log = t.counters, tailLog{start: t.logStart, end: t.logStart}
+	id := uint64(t.def.ID)
+	err := disk.Each(makeKey(logKind, id, t.logStart), makeKey(logKind, id, math.MaxUint64), assembled.replay)
+	assembled.rows = assembled.storedRows + int64(assembled.tail.live)
+	for id := range assembled.tail.each {
+		if id <= assembled.lastID {
+			assembled.rows--
+		}
+	}
+	return assembled, err
+}
+
+func (t *table) replay(key, value []byte) error {
+	if keyNumber(key, 1) != t.log.end {
+		return damaged("table %q has lost some of its changes", t.def.Name)
+	}
+	t.log.end++
+	d := &decoder{rest: value}
+	t.nextRowID, t.highWater = max(t.nextRowID, d.int()), max(t.highWater, d.int())
+	for len(d.rest) > 0 {
+		mark := d.uint()
+		id, v := int64(mark>>1), version{row: row.Row(d.bytes()), present: mark&1 == 1}
+		if v.row != tombstone && (!v.present || !t.layout.Valid(v.row)) {
+			return damaged("table %q has a malformed row", t.def.Name)
+		}
+		t.set(id, v)
+		t.log.entries++
+		t.log.bytes += len(v.row)
+	}
+	return d.finish("a change")
+}

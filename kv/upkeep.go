@@ -1,0 +1,211 @@
+package kv
+
+import (
+	"context"
+	"maps"
+	"math"
+	"slices"
+	"sync"
+	"sync/atomic"
+	"time"
+
+	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+const (
+	forever = time.Duration(math.MaxInt64)
+	// failurePause keeps upkeep that fails, for want of memory say, from being retried at every commit.
+	failurePause = time.Second
+)
+
+// upkeep is the background work of a database: folds, merges and sweeps.
+type upkeep struct {
+	db      *DB
+	ctx     context.Context // ends when the database closes
+	cancel  context.CancelFunc
+	running sync.WaitGroup
+	wake    chan struct{}
+	// turn is held during a task. A sweep must not meet a fold, whose entries do not count yet.
+	turn chan struct{}
+	// writing is set while upkeep is in the writer's place.
+	writing atomic.Bool
+
+	mu     sync.Mutex
+	tables map[catalog.ID]struct{} // to look at
+	owners []catalog.Owner         // whose objects to drop
+}
+
+func (db *DB) startUpkeep() {
+	u := &upkeep{db: db, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1), tables: map[catalog.ID]struct{}{}}
+	u.ctx, u.cancel = context.WithCancel(context.Background())
+	db.upkeep = u
+	if db.options.ReadOnly {
+		return
+	}
+	for id := range db.head.state.eachTable {
+		u.request([]catalog.ID{id})
+	}
+	u.running.Go(u.serve)
+	u.running.Go(u.releaseFiles)
+}
+
+func (u *upkeep) stop() {
+	u.cancel()
+	u.running.Wait()
+}
+
+// request asks for a look at some tables.
+func (u *upkeep) request(tables []catalog.ID) {
+	if len(tables) == 0 {
+		return
+	}
+	u.mu.Lock()
+	for _, id := range tables {
+		u.tables[id] = struct{}{}
+	}
+	u.mu.Unlock()
+	u.signal()
+}
+
+// DropOwned drops the TEMP tables and views of a connection that has closed. It
+// does not wait: the work is done in the background.
+func (db *DB) DropOwned(owner catalog.Owner) {
+	db.mu.Lock()
+	schema := db.published.state.catalog
+	db.mu.Unlock()
+	if schema.For(owner) == schema {
+		return
+	}
+	u := db.upkeep
+	u.mu.Lock()
+	u.owners = append(u.owners, owner)
+	u.mu.Unlock()
+	u.signal()
+}
+
+func (u *upkeep) signal() {
+	select {
+	case u.wake <- struct{}{}:
+	default:
+	}
+}
+
+func (u *upkeep) releaseFiles() {
+	for {
+		select {
+		case <-u.ctx.Done():
+			return
+		case <-u.db.store.FilesChanged:
+			u.db.store.DropIdleIterators()
+		}
+	}
+}
+
+func (u *upkeep) serve() {
+	for {
+		select {
+		case <-u.ctx.Done():
+			return
+		case <-u.wake:
+		}
+		// Nothing is lost by a failure: a writer meets the same one when it has to fold by itself.
+		if failed := u.serveRequests(); failed {
+			select {
+			case <-u.ctx.Done():
+			case <-time.After(failurePause):
+			}
+		}
+	}
+}
+
+func (u *upkeep) serveRequests() (failed bool) {
+	u.mu.Lock()
+	tables, owners := slices.Sorted(maps.Keys(u.tables)), u.owners
+	clear(u.tables)
+	u.owners = nil
+	u.mu.Unlock()
+	for _, owner := range owners {
+		failed = u.write(func(tx *Tx) error { return tx.dropOwned(owner) }) != nil || failed
+	}
+	for _, id := range tables {
+		failed = u.tend(id) != nil || failed
+	}
+	return failed
+}
+
+// write runs a short transaction.
+func (u *upkeep) write(change func(*Tx) error) (err error) {
+	defer fault.Recover(&err)
+	tx, err := u.db.Begin(u.ctx, forever)
+	if err != nil {
+		return err
+	}
+	u.writing.Store(true)
+	defer u.writing.Store(false)
+	defer tx.Rollback()
+	if err := change(tx); err != nil {
+		return err
+	}
+	return tx.Commit()
+}
+
+// tend does what one table needs.
+func (u *upkeep) tend(id catalog.ID) (err error) {
+	defer fault.Recover(&err)
+	if err := u.db.enter(u.ctx, u.turn, forever); err != nil {
+		return err
+	}
+	defer func() { <-u.turn }()
+	s, err := u.db.Snapshot()
+	if err != nil {
+		return err
+	}
+	defer s.Close()
+	t := s.state.table(id)
+	if t == nil {
+		return nil
+	}
+	if u.db.wantsFold(t) || u.db.wantsMerge(t.body) {
+		return u.fold(s, t) // whose commit asks for another look
+	}
+	s.Close()
+	for _, space := range t.spaces() {
+		if u.db.wantsSweep(t.body, space) {
+			if err := sweep(id, space, u.write); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}
+
+// fold builds a new body from a snapshot, and takes the writer's place only to install it.
+func (u *upkeep) fold(s *Snapshot, t *table) error {
+	f := &fold{job: u.db.newJob(u.ctx, t.def), reader: &s.reader, table: t, listsErasures: true}
+	defer f.job.close()
+	folded, foldErr := f.run()
+	f.job.close()
+	s.Close()
+	if foldErr != nil && f.job.intent == 0 {
+		return foldErr
+	}
+	return u.write(func(tx *Tx) error {
+		if tx.adopt(f.job); foldErr == nil {
+			tx.install(f, folded)
+		}
+		return foldErr
+	})
+}
+
+// wantsFold reports whether the tail of t slows its scans, or keeps much deleted data on disk.
+func (db *DB) wantsFold(t *table) bool {
+	// Updates may touch every group, so a larger table waits for more of them.
+	const tailFraction, wasteFraction, negligibleBytes = 64, 8, 1 << 20
+	enough := min(max(t.storedRows/tailFraction, int64(db.limits.minFoldRows)), int64(db.limits.maxTailRows/2))
+	if int64(t.tail.len()) >= enough || t.tail.bytes > negligibleBytes/8 && t.tail.bytes >= db.workBytes()/4 {
+		return true
+	}
+	masked := t.maskedRows()
+	return masked > 0 && masked*(t.storedBytes/t.storedRows) >= max(negligibleBytes, t.storedBytes/wasteFraction)
+}
