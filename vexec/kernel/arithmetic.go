@@ -7,7 +7,8 @@ package kernel
 // AddInt64 sets dst[i] to a[i]+b[i].
 func AddInt64(dst, a, b []int64) (sizeA, sizeB uint64) {
 	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
+	sizeA, sizeB, done := addFast(dst, a, b)
+	for i := done; i < len(dst); i++ {
 		x, y := a[i], b[i]
 		dst[i], sizeA, sizeB = x+y, sizeA|uint64(x^x>>63), sizeB|uint64(y^y>>63)
 	}
@@ -17,7 +18,8 @@ func AddInt64(dst, a, b []int64) (sizeA, sizeB uint64) {
 // SubInt64 sets dst[i] to a[i]-b[i].
 func SubInt64(dst, a, b []int64) (sizeA, sizeB uint64) {
 	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
+	sizeA, sizeB, done := subFast(dst, a, b)
+	for i := done; i < len(dst); i++ {
 		x, y := a[i], b[i]
 		dst[i], sizeA, sizeB = x-y, sizeA|uint64(x^x>>63), sizeB|uint64(y^y>>63)
 	}
@@ -27,7 +29,8 @@ func SubInt64(dst, a, b []int64) (sizeA, sizeB uint64) {
 // MulInt64 sets dst[i] to a[i]*b[i].
 func MulInt64(dst, a, b []int64) (sizeA, sizeB uint64) {
 	a, b = a[:len(dst)], b[:len(dst)]
-	for i := range dst {
+	sizeA, sizeB, done := mulFast(dst, a, b)
+	for i := done; i < len(dst); i++ {
 		x, y := a[i], b[i]
 		dst[i], sizeA, sizeB = x*y, sizeA|uint64(x^x>>63), sizeB|uint64(y^y>>63)
 	}
@@ -36,7 +39,10 @@ func MulInt64(dst, a, b []int64) (sizeA, sizeB uint64) {
 
 // AffineInt64 sets dst[i] to a[i]*mul+add.
 func AffineInt64(dst, a []int64, mul, add int64) (size uint64) {
-	for i, x := range a[:len(dst)] {
+	a = a[:len(dst)]
+	size, done := affineFast(dst, a, mul, add)
+	for i := done; i < len(dst); i++ {
+		x := a[i]
 		dst[i], size = x*mul+add, size|uint64(x^x>>63)
 	}
 	return size

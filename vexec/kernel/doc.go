@@ -11,3 +11,5 @@
 //
 // It is part of Riffle's engine and is not offered as an API.
 package kernel
+
+//go:generate go run -C asmgen . -out ../kernel_amd64.s -stubs ../kernel_amd64.go -pkg kernel

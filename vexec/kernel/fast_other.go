@@ -1,3 +1,5 @@
+//go:build !amd64 || purego
+
 package kernel
 
 import "unsafe"
@@ -17,7 +19,10 @@ func combineFast([]uint64, []int64) int                                         
 func sumFast([]int64) (wrapped, highs int64, done int)                          { return 0, 0, 0 }
 func minMaxFast([]int64, *int64, *int64) int                                    { return 0 }
 func prefetch(unsafe.Pointer, uintptr, []uint32)                                {}
-func multiplyAddFast([]int64, int64, int64) int                                 { return 0 }
 func divideFast([]float64, []int64, float64) int                                { return 0 }
 func progressionFast([]int64, int64, int64) int                                 { return 0 }
 func markBytesFast([]uint64, []byte, [4]byte) int                               { return 0 }
+func addFast(_, _, _ []int64) (sizeA, sizeB uint64, done int)                   { return 0, 0, 0 }
+func subFast(_, _, _ []int64) (sizeA, sizeB uint64, done int)                   { return 0, 0, 0 }
+func mulFast(_, _, _ []int64) (sizeA, sizeB uint64, done int)                   { return 0, 0, 0 }
+func affineFast(_, _ []int64, _, _ int64) (size uint64, done int)               { return 0, 0 }

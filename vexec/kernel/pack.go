@@ -81,16 +81,16 @@ func unpack[T int64 | uint32](dst []T, src []byte, base T, width int) {
 	}
 }
 
-// UnpackRows sets dst[i] to base plus offset number rows[i]-first of src.
-func UnpackRows[T int64 | uint32](dst []T, src []byte, base T, width int, rows []uint16, first uint16) {
+// UnpackRows sets dst[i] to base plus offset number rows[i] of src.
+func UnpackRows[T int64 | uint32](dst []T, src []byte, base T, width int, rows []uint16) {
 	dst = dst[:len(rows)]
 	mask := widthMask(width)
 	for i, row := range rows {
-		bit := uint(row-first) * uint(width)
+		bit := uint(row) * uint(width)
 		if at := bit >> 3; at+8 <= uint(len(src)) {
 			dst[i] = base + T(binary.LittleEndian.Uint64(src[at:at+8:at+8])>>(bit&7)&mask)
 		} else {
-			dst[i] = base + T(UnpackOne(src, int(row-first), width))
+			dst[i] = base + T(UnpackOne(src, int(row), width))
 		}
 	}
 }

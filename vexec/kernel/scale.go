@@ -1,12 +1,5 @@
 package kernel
 
-// MultiplyAdd replaces each of vals by base + value*factor, wrapping on overflow.
-func MultiplyAdd(vals []int64, factor, base int64) {
-	for i := multiplyAddFast(vals, factor, base); i < len(vals); i++ {
-		vals[i] = base + vals[i]*factor
-	}
-}
-
 // Divide sets dst[i] to float64(vals[i]) / divisor. Each value is below 2^51 in
 // magnitude; any other gives an arbitrary result. dst and vals may share their memory.
 func Divide(dst []float64, vals []int64, divisor float64) {

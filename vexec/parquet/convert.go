@@ -153,7 +153,7 @@ func (c *converter) setClock(t types.Type, unit schema.TimeUnitType) {
 		c.appendKey = nil
 		c.then(func(values []int64) error {
 			err := checkRange(values, math.MinInt64/1000, math.MaxInt64/1000, t)
-			kernel.MultiplyAdd(values, 1000, 0)
+			kernel.AffineInt64(values, values, 1000, 0)
 			return err
 		})
 	case schema.TimeUnitNanos:

@@ -93,7 +93,7 @@ func (s *sequence) unpack(dst []int64, block, first int) {
 		kernel.Unpack(dst, bits, b.base, int(b.width))
 	default:
 		kernel.Unpack(dst, bits, 0, int(b.width))
-		kernel.MultiplyAdd(dst, s.factor, b.base)
+		kernel.AffineInt64(dst, dst, s.factor, b.base)
 	}
 }
 

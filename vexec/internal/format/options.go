@@ -67,9 +67,9 @@ func (o *Options) Text(names ...string) (string, bool) {
 // Texts returns an option that has one value or a list of them.
 func (o *Options) Texts(names ...string) ([]string, bool) {
 	option, ok := o.Find(names...)
-	texts := make([]string, len(option.Values))
-	for i, value := range option.Values {
-		texts[i] = value.String()
+	var texts []string
+	for _, value := range option.Values {
+		texts = append(texts, value.String())
 	}
 	return texts, ok
 }
