@@ -3,6 +3,7 @@ package main
 import (
 	"cmp"
 	"database/sql"
+	"fmt"
 	"strings"
 )
 
@@ -30,7 +31,11 @@ func newResult(rows *sql.Rows) (*result, error) {
 	types, err := rows.ColumnTypes()
 	r := &result{rows: rows}
 	for _, t := range types {
-		r.columns = append(r.columns, column{t.Name(), t.DatabaseTypeName()})
+		c := column{t.Name(), t.DatabaseTypeName()}
+		if precision, scale, ok := t.DecimalSize(); ok && c.typeName == "DECIMAL" {
+			c.typeName += fmt.Sprintf("(%d,%d)", precision, scale)
+		}
+		r.columns = append(r.columns, c)
 	}
 	return r, err
 }
