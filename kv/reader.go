@@ -20,6 +20,8 @@ type Reader interface {
 	Catalog() *catalog.Catalog
 	// Rows returns the exact number of rows, in constant time.
 	Rows(t *catalog.Table) int64
+	// GreatestNumber returns the greatest value that the numbered column has ever held, or zero.
+	GreatestNumber(t *catalog.Table) int64
 	// Statistics returns estimates, usually from a cache. Do not change them.
 	Statistics(t *catalog.Table) *catalog.Statistics
 	// Lookup appends to ids, in key order, the IDs of at most limit rows (0 means
@@ -61,6 +63,14 @@ func (r *reader) Catalog() *catalog.Catalog { return r.state.catalog }
 func (r *reader) Rows(def *catalog.Table) int64 {
 	if t := r.state.table(def.ID); t != nil {
 		return t.rows
+	}
+	return 0
+}
+
+// GreatestNumber implements [Reader].
+func (r *reader) GreatestNumber(def *catalog.Table) int64 {
+	if t := r.state.table(def.ID); t != nil {
+		return t.highWater
 	}
 	return 0
 }

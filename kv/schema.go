@@ -31,11 +31,12 @@ func (tx *Tx) CreateTable(def *catalog.Table) (*catalog.Table, error) {
 
 // DropTable removes a table with its rows and indexes.
 func (tx *Tx) DropTable(def *catalog.Table) error {
-	if _, err := tx.writable(def); err != nil {
+	t, err := tx.writable(def)
+	if err != nil {
 		return err
 	}
 	s := tx.editSchema(def.ID)
-	s.catalog = s.catalog.Without(def.Owner, def.Name)
+	s.catalog = s.catalog.Without(t.def.Owner, t.def.Name)
 	s.tables.Delete(def.ID)
 	return nil
 }
@@ -48,7 +49,7 @@ func (tx *Tx) Truncate(def *catalog.Table) error {
 	}
 	tx.prepareReshape()
 	t = tx.edit(t)
-	t.rebase(tx.emptyBody(def))
+	t.rebase(tx.emptyBody(t.def))
 	t.rows, t.knowsGreatest = 0, false
 	return nil
 }

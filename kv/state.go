@@ -2,6 +2,7 @@ package kv
 
 import (
 	"cmp"
+	"slices"
 
 	"github.com/RaduBerinde/btreemap"
 
@@ -40,17 +41,19 @@ func (s *state) view(id catalog.ID) *catalog.View {
 	return v
 }
 
-// find returns the table that def describes.
+// find returns the table that def describes, or described with the same columns.
 func (s *state) find(def *catalog.Table) (*table, error) {
 	t := s.table(def.ID)
 	if t == nil {
 		return nil, fault.New(fault.NotFound, "table %q does not exist", def.Name)
 	}
-	if t.def != def {
+	if t.def != def && !slices.EqualFunc(t.def.Columns, def.Columns, sameColumn) {
 		return nil, fault.New(fault.Transaction, "table %q was altered after the statement was planned", def.Name)
 	}
 	return t, nil
 }
+
+func sameColumn(a, b catalog.Column) bool { return a.ID == b.ID }
 
 func (s *state) eachTable(yield func(catalog.ID, *table) bool) {
 	s.tables.AscendFunc(btreemap.Min[catalog.ID](), btreemap.Max[catalog.ID](), yield)

@@ -117,8 +117,8 @@ func (tx *Tx) NextNumber(def *catalog.Table) (int64, error) {
 		return 0, err
 	}
 	last := t.highWater
-	if def.Columns[t.numbered].Numbering == catalog.SelfNumbered {
-		if last, err = tx.greatestNumber(t); err != nil {
+	if t.def.Columns[t.numbered].Numbering == catalog.SelfNumbered {
+		if last, err = tx.greatestPresent(t); err != nil {
 			return 0, err
 		}
 	}
@@ -132,7 +132,17 @@ func (tx *Tx) NextNumber(def *catalog.Table) (int64, error) {
 	return last + 1, nil
 }
 
-func (tx *Tx) greatestNumber(t *table) (int64, error) {
+// RaiseNumber makes an AUTOINCREMENT column of t count on from n, unless it is past n.
+func (tx *Tx) RaiseNumber(def *catalog.Table, n int64) error {
+	t, err := tx.writable(def)
+	if err == nil && n > t.highWater {
+		tx.prepareReshape()
+		tx.edit(t).highWater = n
+	}
+	return err
+}
+
+func (tx *Tx) greatestPresent(t *table) (int64, error) {
 	if t.knowsGreatest {
 		return t.greatest, nil
 	}

@@ -1,0 +1,92 @@
+package kv
+
+import (
+	"cmp"
+	"flag"
+	"fmt"
+	"math/rand/v2"
+	"sync"
+	"testing"
+	"time"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/riffledb/riffle/vexec/memory"
+)
+
+var seeds = flag.Uint64("seeds", 4, "how many seeds the random tests try")
+
+func TestRandomTransactionsMatchModel(t *testing.T) {
+	for seed := range *seeds {
+		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runModel(t, seed) })
+	}
+}
+
+func runModel(t *testing.T, seed uint64) {
+	options := Options{Path: "db", FS: vfs.NewMem(), Pool: memory.NewPool(64 << 20), SmallLimits: true}
+	if seed%4 == 3 {
+		options.Path = ""
+	}
+	db, w := mustOpen(t, options), newWorkload(seed)
+	var readers sync.WaitGroup
+	defer readers.Wait()
+	for step := range uint64(250) {
+		must(t, w.transaction(db))
+		if w.oneIn(4) {
+			// The reader runs beside the transactions and folds that follow.
+			s, want := snapshot(t, db), w.committed
+			readers.Go(func() {
+				defer s.Close()
+				if err := cmp.Or(want.verify(s, rand.New(rand.NewPCG(seed, step))), checkSound(s)); err != nil {
+					t.Errorf("step %d: %v", step, err)
+				}
+			})
+		}
+		switch {
+		case w.oneIn(40):
+			must(t, db.Vacuum(background, time.Minute))
+		case w.oneIn(20):
+			emptyCache(snapshot(t, db))
+		case w.oneIn(25) && options.Path != "":
+			readers.Wait()
+			must(t, db.Close())
+			db = mustOpen(t, options)
+		}
+	}
+	readers.Wait()
+	must(t, db.Vacuum(background, time.Minute))
+	must(t, checkNoGarbage(t, db))
+	if options.Path != "" {
+		must(t, db.Backup(background, "copy"))
+		options.Path = "copy"
+		must(t, w.committed.verify(snapshot(t, mustOpen(t, options)), w.random))
+	}
+}
+
+// checkNoGarbage requires that a vacuumed store hold only what its tables need.
+func checkNoGarbage(t *testing.T, db *DB) error {
+	s := snapshot(t, db)
+	defer s.Close()
+	kept, entries := newHoldings(), 0
+	for _, table := range s.state.eachTable {
+		kept.add(table)
+		entries += int(table.rows) * len(table.indexes)
+	}
+	got := [...]int{countKeys(t, db, chunkKind), countKeys(t, db, entryKind), countKeys(t, db, logKind)}
+	if want := [...]int{len(kept.chunks), entries, 0}; got != want {
+		return fmt.Errorf("the store has %v chunks, entries and log records, want %v", got, want)
+	}
+	return nil
+}
+
+// emptyCache evicts the chunks of s that nobody is reading, and closes s.
+func emptyCache(s *Snapshot) {
+	defer s.Close()
+	kept := newHoldings()
+	for _, table := range s.state.eachTable {
+		kept.add(table)
+	}
+	for _, c := range kept.chunks {
+		s.db.chunks.Forget(&c.slot)
+	}
+}
