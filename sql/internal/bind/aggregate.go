@@ -28,7 +28,7 @@ func (f *frame) aggregateCall(call *ast.Call) (*expr.Expr, error) {
 		return nil, errorAt(call, fault.Invalid, "IGNORE NULLS needs a window function")
 	}
 	g := &owner.block.groups
-	inside := owner.block.frame("another aggregate", &g.subqueries)
+	inside := owner.block.frame("another aggregate", &g.prelude)
 	inside.aliases = owner.aliases
 	bound, err := inside.aggregateParts(call)
 	if err != nil {
@@ -82,6 +82,13 @@ func (f *frame) aggregateParts(call *ast.Call) (bound aggregateCall, err error) 
 	}
 	if bound.Order, err = f.sortKeys(call.OrderBy); err != nil {
 		return bound, err
+	}
+	for _, key := range bound.Order {
+		if call.Distinct && !slices.ContainsFunc(bound.written, func(arg *expr.Expr) bool {
+			return expr.Equal(f.comparable(arg), key.Expr)
+		}) {
+			return bound, errorAt(call, fault.Invalid, "with DISTINCT, an aggregate can order only by its arguments")
+		}
 	}
 	args := bound.written
 	if bound.withinGroup = call.WithinGroup && ordersItsInput(call.Name); bound.withinGroup {

@@ -26,6 +26,8 @@ type binder struct {
 	// caseless holds the expressions that have the collation NOCASE.
 	caseless map[*expr.Expr]bool
 
+	volatileCalls int // how many have been bound
+
 	depth     int
 	expanding int // how many aliases are being expanded
 	expansion int
@@ -65,7 +67,7 @@ func Query(ctx *Context, q *ast.Query) (*Statement, error) {
 }
 
 func (b *binder) finish(rel relation) Statement {
-	b.plan.Root, b.plan.Columns = rel.node, planColumns(rel.columns)
+	b.plan.Root, b.plan.Columns = plan.Rewrite(rel.node, b.splitRowIn), planColumns(rel.columns)
 	b.plan.Names = namesOf(rel.columns)
 	return Statement{Plan: b.plan, OneShot: b.oneShot}
 }

@@ -55,6 +55,9 @@ func (b *binder) evaluate(e *expr.Expr) (types.Value, error) {
 
 func (b *binder) call(at ast.Node, name string, args ...*expr.Expr) (*expr.Expr, error) {
 	e, err := b.build.Call(at.Span(), name, args...)
+	if err == nil && e.Op == expr.Call && e.Func.Volatility == function.Volatile {
+		b.volatileCalls++
+	}
 	return b.collated(e, b.anyCaseless(args)), err
 }
 

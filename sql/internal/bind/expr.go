@@ -227,7 +227,7 @@ func (f *frame) caseExpr(e *ast.Case) (result *expr.Expr, err error) {
 	var operand *expr.Expr
 	if e.Operand != nil {
 		if operand, err = f.expr(e.Operand); err == nil {
-			err = f.repeat(e.Operand, operand, len(e.Whens)-1)
+			operand, err = f.reuse(e.Operand, operand, len(e.Whens))
 		}
 		if err != nil {
 			return nil, err

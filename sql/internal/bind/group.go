@@ -12,13 +12,13 @@ import (
 
 // A grouping collects what a block's Aggregate node must compute.
 type grouping struct {
-	active     bool
-	keys       []*expr.Expr
-	sets       [][]int // nil unless there are several
-	setIndex   plan.Column
-	calls      []aggregateCall
-	uses       int        // how often calls have been read
-	subqueries subqueries // of keys and arguments
+	active   bool
+	keys     []*expr.Expr
+	sets     [][]int // nil unless there are several
+	setIndex plan.Column
+	calls    []aggregateCall
+	uses     int     // how often calls have been read
+	prelude  prelude // of keys and arguments
 }
 
 func (g *grouping) findKey(e *expr.Expr) int {
@@ -124,7 +124,7 @@ func (s *block) groupKeys(term ast.Expr) (keys []int, err error) {
 }
 
 func (s *block) groupKey(term ast.Expr) (key *expr.Expr, err error) {
-	f := s.frame("GROUP BY", &s.groups.subqueries)
+	f := s.frame("GROUP BY", &s.groups.prelude)
 	i, err := ordinal(term, len(s.items), "GROUP BY")
 	if err != nil {
 		return nil, err
@@ -158,7 +158,7 @@ func (f *frame) groupingCall(call *ast.Call) (*expr.Expr, error) {
 	g := &f.block.groups
 	masks := make([]int64, len(g.sets))
 	for _, arg := range call.Args {
-		e, err := f.block.frame("grouping()", &subqueries{}).expr(arg)
+		e, err := f.block.frame("grouping()", &prelude{}).expr(arg)
 		if err != nil {
 			return nil, err
 		}

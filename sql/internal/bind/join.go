@@ -74,7 +74,11 @@ func (f *frame) on(j *ast.Join, node *plan.Join) (plan.Node, error) {
 		return nil, err
 	}
 	node.On = plan.Conjuncts(nil, cond)
-	for _, subquery := range f.subqueries.joins {
+	for _, step := range f.prelude.steps {
+		subquery, ok := step.(*plan.Join)
+		if !ok {
+			return nil, errorAt(j.On, fault.Unsupported, "this join's condition cannot test a volatile value more than once")
+		}
 		reads := plan.FreeColumns(subquery.Right)
 		plan.VisitExprs(subquery, reads.AddReads)
 		readsLeft := reads.Intersects(plan.SetOf(node.Left.Output()))

@@ -61,7 +61,7 @@ func (b *binder) orderAndLimit(e env, q *ast.Query, rel relation) (relation, err
 		keys = append(keys, b.sortKey(key, item))
 	}
 	var err error
-	rel.node, err = b.sortAndLimit(e, q, f.subqueries.attach(rel.node), keys)
+	rel.node, err = b.sortAndLimit(e, q, f.prelude.attach(rel.node), keys)
 	return rel, err
 }
 
@@ -149,7 +149,7 @@ func (b *binder) sortAndLimit(e env, q *ast.Query, n plan.Node, keys []plan.Sort
 		return nil, err
 	}
 	if readsColumn(limit) || readsColumn(offset) {
-		return sorted(b.plan.LimitEach(f.subqueries.attach(n), nil, keys, limit, offset), keys), nil
+		return sorted(b.plan.LimitEach(f.prelude.attach(n), nil, keys, limit, offset), keys), nil
 	}
 	return &plan.Limit{Input: sorted(n, keys), Count: limit, Offset: offset}, nil
 }

@@ -23,7 +23,7 @@ func (s *block) aggregate(n plan.Node) (plan.Node, error) {
 	if !s.groups.active {
 		return n, nil
 	}
-	node := &plan.Aggregate{Input: s.groups.subqueries.attach(n), Sets: s.groups.sets, SetIndex: s.groups.setIndex}
+	node := &plan.Aggregate{Input: s.groups.prelude.attach(n), Sets: s.groups.sets, SetIndex: s.groups.setIndex}
 	for _, call := range s.groups.calls {
 		node.Calls = append(node.Calls, call.AggregateCall)
 	}
@@ -38,8 +38,8 @@ func (s *block) aggregate(n plan.Node) (plan.Node, error) {
 	}
 	r.condition(s.having)
 	r.condition(s.qualify)
-	r.joins(s.subqueries)
-	r.joins(s.windows.subqueries)
+	r.steps(s.prelude)
+	r.steps(s.windows.prelude)
 	for _, window := range s.windows.nodes {
 		plan.RewriteExprs(window, r.rewrite)
 	}
@@ -77,14 +77,14 @@ func (r *regrouper) condition(c condition) {
 	}
 	for i, term := range c.dependent {
 		c.dependent[i].cond = r.rewrite(term.cond)
-		r.joins(term.subqueries)
+		r.steps(term.prelude)
 	}
 }
 
-func (r *regrouper) joins(s subqueries) {
-	for _, join := range s.joins {
-		plan.RewriteExprs(join, r.rewrite)
-		if join.Lateral {
+func (r *regrouper) steps(s prelude) {
+	for _, step := range s.steps {
+		plan.RewriteExprs(step, r.rewrite)
+		if join, ok := step.(*plan.Join); ok && join.Lateral {
 			plan.Walk(join.Right, func(n plan.Node) bool {
 				plan.RewriteExprs(n, r.rewrite)
 				return true

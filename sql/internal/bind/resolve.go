@@ -4,7 +4,6 @@ import (
 	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
-	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/fault"
 )
@@ -15,9 +14,9 @@ type frame struct {
 	env    env
 	scope  *scope
 	clause string // for messages
-	// subqueries collects the joins that must be made before the expression is
-	// computed. It is nil where there is no plan to add them to.
-	subqueries *subqueries
+	// prelude collects what must be computed before the expression. It is nil where
+	// there is no plan to add that to.
+	prelude *prelude
 
 	// block is the SELECT, if its first aliases items may be named by their aliases.
 	block   *block
@@ -33,23 +32,11 @@ type frame struct {
 }
 
 func (b *binder) newFrame(e env, s *scope, clause string) *frame {
-	return &frame{binder: b, env: e, scope: s, clause: clause, subqueries: &subqueries{}}
+	return &frame{binder: b, env: e, scope: s, clause: clause, prelude: &prelude{}}
 }
 
 // inner is the env of a query within f.
 func (f *frame) inner() env { return env{outer: f, ctes: f.env.ctes} }
-
-// subqueries are joins that still lack their left side.
-type subqueries struct{ joins []*plan.Join }
-
-// attach makes the waiting joins on top of n.
-func (s *subqueries) attach(n plan.Node) plan.Node {
-	for _, join := range s.joins {
-		join.Left, n = n, join
-	}
-	s.joins = nil
-	return n
-}
 
 // columnRef resolves a name: the columns of FROM come first, then the aliases of
 // the select list, and then the same for each enclosing query.
@@ -121,9 +108,10 @@ func (f *frame) expandAlias(ref *ast.ColumnRef, item int) (*expr.Expr, error) {
 		return nil, err
 	}
 	f.expanding++
+	volatile := f.volatileCalls
 	e, err := f.item(item)
 	f.expanding--
-	if err == nil && isVolatile(e) {
+	if err == nil && f.volatileCalls > volatile {
 		return nil, errorAt(ref, fault.Unsupported,
 			"alias %q would be computed again here, with another result; compute it in a subquery", ref.Name)
 	}

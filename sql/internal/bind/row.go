@@ -100,6 +100,9 @@ func (b *binder) orderRows(at ast.Node, op expr.Op, left, right []*expr.Expr) (*
 func (f *frame) between(e *ast.Between) (*expr.Expr, error) {
 	n := width(e.X)
 	x, err := f.operand(e.X, n)
+	if err == nil {
+		err = f.reuseAll(e.X, x, 2)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -113,16 +116,7 @@ func (f *frame) between(e *ast.Between) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	return notIf(e.Not, expr.NewTest(expr.And, terms[:]...), f.repeatAll(e, x, 1))
-}
-
-func (b *binder) repeatAll(at ast.Node, exprs []*expr.Expr, times int) error {
-	for _, e := range exprs {
-		if err := b.repeat(at, e, times); err != nil {
-			return err
-		}
-	}
-	return nil
+	return notIf(e.Not, expr.NewTest(expr.And, terms[:]...), nil)
 }
 
 func (f *frame) inList(e *ast.InList) (*expr.Expr, error) {
@@ -146,7 +140,7 @@ func (f *frame) inList(e *ast.InList) (*expr.Expr, error) {
 }
 
 func (f *frame) rowInList(e *ast.InList, x []*expr.Expr) (*expr.Expr, error) {
-	if err := f.repeatAll(e, x, len(e.List)); err != nil {
+	if err := f.reuseAll(e.X, x, len(e.List)); err != nil {
 		return nil, err
 	}
 	terms := make([]*expr.Expr, len(e.List))

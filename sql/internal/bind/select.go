@@ -26,8 +26,8 @@ type block struct {
 	having, qualify condition
 	// outputs are the select list, followed by what only ORDER BY and DISTINCT ON need.
 	outputs    []*expr.Expr
-	subqueries subqueries // of outputs
-	order      []int      // positions in outputs, like distinctOn
+	prelude    prelude // of outputs
+	order      []int   // positions in outputs, like distinctOn
 	distinctOn []int
 }
 
@@ -47,7 +47,7 @@ func (b *binder) selectBlock(e env, sel *ast.Select, q *ast.Query) (relation, er
 	if s.items, err = b.expandStars(from, sel.Items); err != nil {
 		return relation{}, err
 	}
-	if node, err = s.frame("WHERE", &subqueries{}).where(node, sel.Where); err != nil {
+	if node, err = s.frame("WHERE", &prelude{}).where(node, sel.Where); err != nil {
 		return relation{}, err
 	}
 	order := orderItems(q, len(s.items))
@@ -60,7 +60,7 @@ func (b *binder) selectBlock(e env, sel *ast.Select, q *ast.Query) (relation, er
 	node = s.having.apply(node)
 	node = s.windows.apply(node)
 	node = s.qualify.apply(node)
-	rel := s.project(s.subqueries.attach(node))
+	rel := s.project(s.prelude.attach(node))
 	keys := make([]plan.SortKey, len(order))
 	for i, item := range order {
 		keys[i] = b.sortKey(b.read(rel.columns[s.order[i]], item.Expr.Span()), item)
@@ -73,15 +73,15 @@ func (b *binder) selectBlock(e env, sel *ast.Select, q *ast.Query) (relation, er
 func (c condition) apply(n plan.Node) plan.Node { return applyTerms(filter(n, c.plain), c.dependent) }
 
 // frame returns the place of a clause that sees the rows of FROM.
-func (s *block) frame(clause string, joins *subqueries) *frame {
+func (s *block) frame(clause string, steps *prelude) *frame {
 	return &frame{
-		binder: s.binder, env: s.env, scope: s.scope, clause: clause, subqueries: joins, block: s, aliases: len(s.items),
+		binder: s.binder, env: s.env, scope: s.scope, clause: clause, prelude: steps, block: s, aliases: len(s.items),
 	}
 }
 
 // lateFrame returns the place of a clause that sees the groups and the windows.
-func (s *block) lateFrame(clause string, joins *subqueries) *frame {
-	f := s.frame(clause, joins)
+func (s *block) lateFrame(clause string, steps *prelude) *frame {
+	f := s.frame(clause, steps)
 	f.grouped, f.windowed, f.aliasesHideUngrouped = true, true, true
 	return f
 }
@@ -95,14 +95,14 @@ func (s *block) bindClauses(order []ast.OrderItem) (err error) {
 	}
 	if s.sel.Having != nil {
 		s.groups.active = true
-		f := s.lateFrame("HAVING", &subqueries{})
+		f := s.lateFrame("HAVING", &prelude{})
 		f.windowed = false
 		if s.having.plain, s.having.dependent, err = f.conjuncts(s.sel.Having); err != nil {
 			return err
 		}
 	}
 	if s.sel.Qualify != nil {
-		f := s.lateFrame("QUALIFY", &subqueries{})
+		f := s.lateFrame("QUALIFY", &prelude{})
 		if s.qualify.plain, s.qualify.dependent, err = f.conjuncts(s.sel.Qualify); err != nil {
 			return err
 		}
@@ -126,20 +126,20 @@ func (s *block) bindClauses(order []ast.OrderItem) (err error) {
 }
 
 func (s *block) selectList() (err error) {
-	f := s.lateFrame("the select list", &s.subqueries)
+	f := s.lateFrame("the select list", &s.prelude)
 	s.outputs = make([]*expr.Expr, len(s.items))
 	for i, item := range s.items {
 		if item.key != nil {
 			s.outputs[i] = item.key
 			continue
 		}
-		joins, uses := len(s.subqueries.joins), s.groups.uses+s.windows.uses
+		steps, uses := len(s.prelude.steps), s.groups.uses+s.windows.uses
 		if s.outputs[i], err = f.item(i); err != nil {
 			return err
 		}
 		if s.sel.GroupByAll && uses == s.groups.uses+s.windows.uses && readsColumn(s.outputs[i]) {
-			s.groups.subqueries.joins = append(s.groups.subqueries.joins, s.subqueries.joins[joins:]...)
-			s.subqueries.joins = s.subqueries.joins[:joins]
+			s.groups.prelude.steps = append(s.groups.prelude.steps, s.prelude.steps[steps:]...)
+			s.prelude.steps = s.prelude.steps[:steps]
 			s.items[i].key, s.groups.active = s.outputs[i], true
 			s.groups.addKey(s.outputs[i])
 		}
@@ -163,7 +163,7 @@ func (s *block) output(term ast.Expr, clause string) (int, error) {
 		}
 	} else {
 		var err error
-		if e, err = s.lateFrame(clause, &s.subqueries).expr(term); err != nil {
+		if e, err = s.lateFrame(clause, &s.prelude).expr(term); err != nil {
 			return 0, err
 		}
 	}

@@ -24,7 +24,7 @@ func (b *binder) series(e env, call *ast.TableFunc) (plan.Node, *scope, error) {
 	}
 	var node plan.Node = series
 	if slices.ContainsFunc(args, readsColumn) {
-		if node, err = b.seriesPerRow(call, series, f.subqueries.attach(oneRow())); err != nil {
+		if node, err = b.seriesPerRow(call, series, f.prelude.attach(oneRow())); err != nil {
 			return nil, nil, err
 		}
 	}

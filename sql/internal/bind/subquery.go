@@ -12,7 +12,7 @@ import (
 // subquery binds q, which must have width columns unless that is zero, as the right
 // side of a join that waits for its left.
 func (f *frame) subquery(q *ast.Query, kind plan.JoinKind, width int) (*plan.Join, []column, error) {
-	if f.subqueries == nil {
+	if f.prelude == nil {
 		return nil, nil, errorAt(q, fault.Unsupported, "a subquery is not allowed in %s", f.clause)
 	}
 	lent := f.lent
@@ -28,7 +28,7 @@ func (f *frame) subquery(q *ast.Query, kind plan.JoinKind, width int) (*plan.Joi
 	if kind == plan.MarkJoin {
 		join.Mark = f.plan.NewColumn("mark", types.Boolean)
 	}
-	f.subqueries.joins = append(f.subqueries.joins, join)
+	f.prelude.steps = append(f.prelude.steps, join)
 	return join, rel.columns, nil
 }
 
@@ -74,6 +74,9 @@ func (f *frame) quantified(q *ast.Quantified) (*expr.Expr, error) {
 // anyOf binds x op ANY (q).
 func (f *frame) anyOf(at ast.Node, x ast.Expr, op expr.Op, q *ast.Query) (*expr.Expr, error) {
 	left, err := f.exprs(flattenRow(nil, x))
+	if err == nil {
+		err = f.reuseAll(x, left, 2)
+	}
 	if err != nil {
 		return nil, err
 	}
@@ -84,7 +87,7 @@ func (f *frame) anyOf(at ast.Node, x ast.Expr, op expr.Op, q *ast.Query) (*expr.
 	if join.Test, err = f.compareRows(at, op, left, f.readAll(columns, q)); err != nil {
 		return nil, err
 	}
-	if op == expr.Eq || len(left) > 1 || join.Test.Op != op || isVolatile(join.Test) {
+	if op == expr.Eq || len(left) > 1 || join.Test.Op != op {
 		return join.Mark.Ref(), nil
 	}
 	return f.anyByExtremes(at, join)
@@ -94,9 +97,6 @@ func (f *frame) anyOf(at ast.Node, x ast.Expr, op expr.Op, q *ast.Query) (*expr.
 // greatest values, since a join would compare every pair of rows.
 func (f *frame) anyByExtremes(at ast.Node, join *plan.Join) (*expr.Expr, error) {
 	op, x, y := join.Test.Op, join.Test.Args[0], join.Test.Args[1]
-	if err := f.repeat(at, x, 2); err != nil {
-		return nil, err
-	}
 	summary := &plan.Aggregate{Input: join.Right}
 	var results [4]*expr.Expr
 	for i, name := range [...]string{"count", "count", "min", "max"} {

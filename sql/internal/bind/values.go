@@ -12,17 +12,17 @@ import (
 // A grid is the bound rows of VALUES.
 type grid struct {
 	rows [][]*expr.Expr
-	// subqueries holds those of each row that has any.
-	subqueries map[int]subqueries
+	// prelude holds that of each row that has one.
+	prelude map[int]prelude
 }
 
 // add appends a row that was bound in f.
 func (g *grid) add(f *frame, row []*expr.Expr) {
-	if len(f.subqueries.joins) > 0 {
-		if g.subqueries == nil {
-			g.subqueries = map[int]subqueries{}
+	if len(f.prelude.steps) > 0 {
+		if g.prelude == nil {
+			g.prelude = map[int]prelude{}
 		}
-		g.subqueries[len(g.rows)], f.subqueries.joins = *f.subqueries, nil
+		g.prelude[len(g.rows)], f.prelude.steps = *f.prelude, nil
 	}
 	g.rows = append(g.rows, row)
 }
@@ -64,8 +64,8 @@ func (b *binder) gridRelation(g grid, columns []column) relation {
 		}
 		part := relation{node: &plan.Values{Columns: planColumns(columns), Rows: g.rows[start:end:end]}, columns: columns}
 		if end == start {
-			joins := g.subqueries[start]
-			project := &plan.Project{Input: joins.attach(oneRow())}
+			steps := g.prelude[start]
+			project := &plan.Project{Input: steps.attach(oneRow())}
 			for i, e := range g.rows[start] {
 				project.Items = append(project.Items, plan.Assignment{ID: columns[i].ID, Expr: e})
 			}

@@ -6,9 +6,9 @@ import (
 	"github.com/riffledb/riffle/vexec/expr"
 )
 
-// A dependentTerm is a conjunct that needs subqueries.
+// A dependentTerm is a conjunct that has a prelude.
 type dependentTerm struct {
-	subqueries
+	prelude
 	cond *expr.Expr
 }
 
@@ -35,12 +35,12 @@ func (f *frame) conjuncts(cond ast.Expr) (plain []*expr.Expr, dependent []depend
 		if err != nil {
 			return nil, nil, err
 		}
-		if len(f.subqueries.joins) == 0 {
+		if len(f.prelude.steps) == 0 {
 			plain = plan.Conjuncts(plain, e)
 			continue
 		}
-		dependent = append(dependent, dependentTerm{*f.subqueries, e})
-		f.subqueries.joins = nil
+		dependent = append(dependent, dependentTerm{*f.prelude, e})
+		f.prelude.steps = nil
 	}
 	return plain, dependent, nil
 }
@@ -60,9 +60,9 @@ func splitAnd(terms []ast.Expr, cond ast.Expr) []ast.Expr {
 
 func applyTerms(n plan.Node, terms []dependentTerm) plan.Node {
 	for _, term := range terms {
-		last := term.joins[len(term.joins)-1]
+		last, isJoin := term.steps[len(term.steps)-1].(*plan.Join)
 		n = term.attach(n)
-		if !absorb(last, term.cond) {
+		if !isJoin || !absorb(last, term.cond) {
 			n = filter(n, plan.Conjuncts(nil, term.cond))
 		}
 	}

@@ -15,10 +15,10 @@ import (
 
 // A windowing collects a block's window calls, in one node for each partitioning and order.
 type windowing struct {
-	nodes      []*plan.Window
-	calls      []windowCall
-	uses       int
-	subqueries subqueries
+	nodes   []*plan.Window
+	calls   []windowCall
+	uses    int
+	prelude prelude
 }
 
 type windowCall struct {
@@ -28,7 +28,7 @@ type windowCall struct {
 }
 
 func (w *windowing) apply(n plan.Node) plan.Node {
-	n = w.subqueries.attach(n)
+	n = w.prelude.attach(n)
 	for _, node := range w.nodes {
 		node.Input, n = n, node
 	}
@@ -44,7 +44,7 @@ func (f *frame) windowCall(call *ast.Call) (*expr.Expr, error) {
 	}
 	w := &f.block.windows
 	inside := *f
-	inside.clause, inside.windowed, inside.subqueries = "another window function", false, &w.subqueries
+	inside.clause, inside.windowed, inside.prelude = "another window function", false, &w.prelude
 	bound, err := inside.windowParts(call)
 	if err != nil {
 		return nil, err

@@ -162,7 +162,7 @@ func Update(ctx *Context, stmt *ast.Update) (*Change, error) {
 		c := t.newColumn(t.table.Columns[assigned[i]].Name, e.Type)
 		items, columns = append(items, plan.Assignment{ID: c.ID, Expr: e}), append(columns, c)
 	}
-	root := &plan.Project{Input: define(f.subqueries.attach(node), t.env, env{}), Items: items}
+	root := &plan.Project{Input: define(f.prelude.attach(node), t.env, env{}), Items: items}
 	w, err := t.write(relation{node: root, columns: columns}, stmt.Returning)
 	return &Change{Write: w, Assigned: assigned}, err
 }
