@@ -230,6 +230,9 @@ func (o *optimizer) estimateAggregate(n *plan.Aggregate) *profile {
 		p.columns = append(p.columns, guess(n.SetIndex.ID, float64(len(n.Sets))))
 	}
 	p.cost += input.rows * groupCost(p.rows, widthOf(n.Output()[:len(n.Keys)]), len(n.Calls))
+	for _, call := range n.Calls {
+		p.cost += input.rows * exprCost(call.Args...)
+	}
 	for i := range p.columns {
 		p.columns[i].universe = max(p.rows, p.columns[i].domain)
 	}

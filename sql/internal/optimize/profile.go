@@ -157,7 +157,7 @@ func (o *optimizer) spreadOf(p *profile, e *expr.Expr) spread {
 	for i, arg := range e.Args {
 		s := o.spreadOf(p, arg)
 		switch {
-		case e.Op == expr.Case && i%2 == 0 && i < len(e.Args)-1:
+		case e.Op == expr.Case && !isBranch(e, i):
 		case e.Op == expr.Call:
 			combined.distinct, combined.domain = combined.distinct*s.distinct, combined.domain*s.domain
 		default:
