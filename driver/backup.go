@@ -10,9 +10,13 @@ import (
 // be absent or empty. Readers and writers go on meanwhile. The copy holds every
 // commit that returned before the call, and opens like any other database.
 func Backup(ctx context.Context, db *sql.DB, dir string) error {
-	c, err := db.Conn(ctx)
+	database, err := databaseOf(db)
 	if err != nil {
 		return err
 	}
-	return errors.Join(withConn(c, func(c *conn) error { return c.session.Backup(ctx, dir) }), c.Close())
+	session, err := database.NewSession()
+	if err != nil {
+		return err
+	}
+	return errors.Join(session.Backup(ctx, dir), session.Close())
 }

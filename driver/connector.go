@@ -8,6 +8,7 @@ import (
 	"io"
 
 	engine "github.com/riffledb/riffle/sql"
+	"github.com/riffledb/riffle/vexec/fault"
 )
 
 // Name is the name to give [sql.Open].
@@ -16,7 +17,9 @@ const Name = "riffle"
 func init() { sql.Register(Name, Driver{}) }
 
 // Driver is what [sql.Open] finds under [Name].
-type Driver struct{}
+type Driver struct {
+	db *engine.Database // set in what [sql.DB.Driver] returns
+}
 
 var (
 	_ driver.DriverContext = Driver{}
@@ -65,8 +68,17 @@ func (c *Connector) Connect(context.Context) (driver.Conn, error) {
 	return &conn{session: session}, nil
 }
 
-// Driver returns [Driver].
-func (*Connector) Driver() driver.Driver { return Driver{} }
+// Driver returns a [Driver].
+func (c *Connector) Driver() driver.Driver { return Driver{db: c.db} }
 
 // Close releases the database once its last connection has closed. [sql.DB.Close] calls it.
 func (c *Connector) Close() error { return c.db.Close() }
+
+// databaseOf returns the database behind db without taking one of its connections,
+// all of which the caller may be holding.
+func databaseOf(db *sql.DB) (*engine.Database, error) {
+	if own, ok := db.Driver().(Driver); ok && own.db != nil {
+		return own.db, nil
+	}
+	return nil, fault.New(fault.Invalid, "the database was opened with a %T, and not with Riffle's driver", db.Driver())
+}

@@ -14,7 +14,7 @@
 // an int64. Every failure is an [*Error].
 //
 // Beyond database/sql there are the [Appender] for bulk rows, [QueryArrow] and
-// [InsertArrow], functions written in Go ([Connector.RegisterFunc]) and [Backup].
+// [InsertArrow], functions written in Go ([RegisterFunc]) and [Backup].
 //
 // Start reading at connector.go.
 package driver

@@ -48,7 +48,13 @@ func (s *Session) library() *function.Library {
 }
 
 func (c *call) openSystemTable(schema, name string) (vexec.External, error) {
-	if t := system.Find(c.Binding(), schema, name); t != nil {
+	ctx := c.Binding()
+	if schema == "" && name == "sqlite_sequence" {
+		state := c.snapshot()
+		defer state.release()
+		return system.Sequences(ctx.Catalog, state.GreatestNumber).Source(name), nil
+	}
+	if t := system.Find(ctx, schema, name); t != nil {
 		return t.Source(name), nil
 	}
 	return nil, nil

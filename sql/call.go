@@ -35,18 +35,28 @@ type call struct {
 // run runs a statement whose arguments are in s.env. It returns nil for a statement
 // without a result, and may do so for any unless wantsRows is set.
 func (s *Session) run(ctx context.Context, stmt *statement, wantsRows bool) (rows *Rows, err error) {
+	err = s.do(ctx, func(c *call) (err error) {
+		c.stmt, c.wantsRows = stmt, wantsRows
+		rows, err = c.dispatch(stmt.Stmt)
+		return err
+	})
+	return rows, err
+}
+
+// do is the way into the engine: it runs work as a call, and cleans up on every path.
+func (s *Session) do(ctx context.Context, work func(*call) error) (err error) {
 	defer fault.Recover(&err)
-	s.call = call{session: s, ctx: ctx, stmt: stmt, wantsRows: wantsRows, earlierFilters: s.filters}
+	s.call = call{session: s, ctx: ctx, earlierFilters: s.filters}
 	c := &s.call
 	defer c.end()
 	s.filters, s.env.Now = nil, time.Now().UnixMicro()
-	if err := s.checkOpen(); err != nil {
-		return nil, err
+	if s.closed {
+		return fault.New(fault.Closed, "the connection is closed")
 	}
 	if err := c.Err(); err != nil {
-		return nil, err
+		return err
 	}
-	return c.dispatch(stmt.Stmt)
+	return work(c)
 }
 
 func (c *call) end() {
@@ -61,6 +71,9 @@ func (c *call) end() {
 }
 
 func (c *call) dispatch(stmt ast.Stmt) (*Rows, error) {
+	if isSQLiteBookkeeping(stmt) {
+		return nil, c.keepSQLiteBooks(stmt)
+	}
 	switch stmt := stmt.(type) {
 	case *ast.Query:
 		return c.query(stmt)
@@ -77,7 +90,7 @@ func (c *call) dispatch(stmt ast.Stmt) (*Rows, error) {
 	case *ast.Commit:
 		return nil, c.commit()
 	case *ast.Rollback:
-		return nil, c.rollback(stmt)
+		return nil, c.rollback(stmt.Savepoint)
 	case *ast.Savepoint:
 		return nil, c.savepoint(stmt.Name)
 	case *ast.Release:

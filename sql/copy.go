@@ -24,46 +24,6 @@ func (c *call) copy(stmt *ast.Copy) error {
 	})
 }
 
-// insertFrom adds to a table the rows of the source that open makes for its columns.
-func (c *call) insertFrom(
-	table ast.ObjectName, columns []ast.Name, open func(target []vexec.Field) (vexec.External, error),
-) error {
-	_, err := c.changeBy(func() (*prepared, error) {
-		target, err := c.targetFields(table, columns)
-		if err != nil {
-			return nil, err
-		}
-		source, err := open(target)
-		if err != nil {
-			return nil, err
-		}
-		stmt := &ast.Insert{Pos: table.Pos, Table: table, Columns: columns}
-		bound, err := bind.InsertFrom(c.Binding(), stmt, source)
-		if err != nil {
-			return nil, err
-		}
-		action, err := c.session.writer.PlanInsert(stmt, bound)
-		if err != nil {
-			return nil, err
-		}
-		p := preparedWrite(&bound.Write, action)
-		return p, c.optimize(p.query)
-	})
-	return err
-}
-
-// targetFields describes the named columns of a table, or all of them.
-func (c *call) targetFields(table ast.ObjectName, columns []ast.Name) ([]vexec.Field, error) {
-	if _, err := bind.Table(c.Binding(), table); err != nil {
-		return nil, err
-	}
-	bound, err := bind.Query(c.Binding(), system.SelectAll(table, columns))
-	if err != nil {
-		return nil, err
-	}
-	return headerOf(bound.Plan).fields(), nil
-}
-
 func copiedQuery(stmt *ast.Copy) *ast.Query {
 	if stmt.Query != nil {
 		return stmt.Query

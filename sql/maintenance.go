@@ -12,14 +12,12 @@ import (
 )
 
 // Backup writes the last durable state to dir, which must be absent or empty.
-func (s *Session) Backup(ctx context.Context, dir string) (err error) {
-	defer fault.Recover(&err)
-	if err := s.checkOpen(); err != nil {
-		return err
-	}
-	s.store.inUse.RLock()
-	defer s.store.inUse.RUnlock()
-	return s.store.kv.Backup(ctx, dir)
+func (s *Session) Backup(ctx context.Context, dir string) error {
+	return s.do(ctx, func(*call) error {
+		s.store.inUse.RLock()
+		defer s.store.inUse.RUnlock()
+		return s.store.kv.Backup(ctx, dir)
+	})
 }
 
 func (c *call) vacuum(table ast.ObjectName) error {
@@ -39,7 +37,7 @@ func (c *call) vacuum(table ast.ObjectName) error {
 
 // checkTable fails if a table is named and does not exist.
 func (c *call) checkTable(name ast.ObjectName) error {
-	if name.Name == "" {
+	if name.Name == "" || isSQLiteTable(name) {
 		return nil
 	}
 	if err := c.startReading(); err != nil {

@@ -27,11 +27,11 @@ func (c *call) query(stmt *ast.Query) (*Rows, error) {
 	if !c.wantsRows {
 		return nil, c.execute(p.query, func(*vector.Batch) error { return nil })
 	}
-	running, err := c.session.startStream(c.newExecution(p.query))
+	running, err := c.session.streams.start(c.newExecution(p.query))
 	if err != nil {
 		return nil, err
 	}
-	return &Rows{header: p.header, session: c.session, stream: running}, nil
+	return &Rows{header: p.header, stream: running}, nil
 }
 
 // inspect runs a statement whose result, if it has one, is a small table.

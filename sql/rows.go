@@ -6,12 +6,13 @@ import (
 
 	"github.com/riffledb/riffle/sql/internal/feed"
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // Rows is the result of one statement. It holds values, or reads a stream.
-// Use either Next or NextBatch.
+// Use either Next or NextBatch. It does not touch its session.
 type Rows struct {
 	*header
 	text      string // of the script, to locate errors in
@@ -19,11 +20,10 @@ type Rows struct {
 
 	values []types.Value // row after row
 
-	session *Session
-	stream  *stream
-	batch   *vector.Batch
-	at      int // the next row of batch
-	row     []types.Value
+	stream *stream
+	batch  *vector.Batch
+	at     int // the next row of batch
+	row    []types.Value
 }
 
 // Names returns the names of the columns. Do not change them.
@@ -84,11 +84,11 @@ func (r *Rows) NextBatch() (_ *vector.Batch, err error) {
 }
 
 // buffer reads the stream to its end, and keeps the rows.
-func (r *Rows) buffer() error {
+func (r *Rows) buffer(pool *memory.Pool) error {
 	if r.stream == nil {
 		return nil
 	}
-	account := r.session.store.pool.NewAccount()
+	account := pool.NewAccount()
 	defer account.Close()
 	defer r.closeStream()
 	for {
@@ -115,7 +115,7 @@ func (r *Rows) Close() error {
 
 func (r *Rows) closeStream() {
 	if r.stream != nil {
-		r.session.closeStream(r.stream)
+		r.stream.close()
 		r.stream, r.batch = nil, nil
 	}
 }

@@ -80,7 +80,7 @@ func (s *Script) Query(ctx context.Context, args []Arg) (*Rows, error) {
 		if isLast {
 			return nil
 		}
-		return rows.buffer()
+		return rows.buffer(s.session.store.pool)
 	})
 	if err != nil {
 		return nil, err
@@ -105,10 +105,7 @@ func (s *Script) each(args []Arg, run func(stmt *statement, isLast bool) error) 
 			stmt.plans = nil
 		}
 		if err != nil {
-			if len(s.statements) > 1 {
-				err = fault.Place(err, stmt.Span())
-			}
-			return fault.Locate(err, s.text)
+			return fault.Locate(fault.Place(err, stmt.Span()), s.text)
 		}
 	}
 	return nil

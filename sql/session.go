@@ -12,7 +12,7 @@ import (
 	"github.com/riffledb/riffle/vexec/types"
 )
 
-// A Session is one connection. One goroutine at a time uses it, with its scripts and rows.
+// A Session is one connection. One goroutine at a time uses it, and its scripts.
 type Session struct {
 	db    *Database
 	store *store
@@ -23,9 +23,9 @@ type Session struct {
 	txn            *transaction // nil between transactions
 	scripts        scriptCache
 	writer         *write.Writer
-	rulesVersion   version              // for which writer has bound constraints
-	streams        map[*stream]struct{} // those whose Rows are open
-	filters        *runtimefilter.Set   // of the last statement; nil if it ran no pipeline
+	rulesVersion   version // for which writer has bound constraints
+	streams        streamSet
+	filters        *runtimefilter.Set // of the last statement; nil if it ran no pipeline
 	hasTemp        bool
 	closed         bool
 
@@ -43,11 +43,7 @@ type Session struct {
 }
 
 func newSession(db *Database, owner catalog.Owner) *Session {
-	s := &Session{
-		db: db, store: db.store, owner: owner,
-		settings: db.config.settings,
-		streams:  map[*stream]struct{}{},
-	}
+	s := &Session{db: db, store: db.store, owner: owner, settings: db.config.settings}
 	s.env.Setting = func(name string) (types.Value, error) { return s.currentSettings().Get(name) }
 	s.writer = write.NewWriter(&s.call, &s.env)
 	return s
@@ -62,9 +58,7 @@ func (s *Session) Close() (err error) {
 	if s.closed {
 		return nil
 	}
-	for running := range s.streams {
-		s.closeStream(running)
-	}
+	s.streams.stop()
 	s.closed = true
 	s.abandon()
 	if s.hasTemp {
@@ -72,11 +66,4 @@ func (s *Session) Close() (err error) {
 	}
 	s.store.unlimitMemory(s)
 	return s.store.release()
-}
-
-func (s *Session) checkOpen() error {
-	if s.closed {
-		return fault.New(fault.Closed, "the connection is closed")
-	}
-	return nil
 }

@@ -3,6 +3,7 @@ package sql
 import (
 	"context"
 	"io"
+	"sync"
 
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -22,32 +23,51 @@ type stream struct {
 	lent  *vector.Batch // handed out last
 }
 
-// startStream runs e in the background. It waits for the
-// first rows, so that most failures come back from the call that ran the query.
-func (s *Session) startStream(e *execution) (*stream, error) {
-	out := &stream{
+// A streamSet holds the streams of a session that still run. It is safe for concurrent use.
+type streamSet struct {
+	running sync.Map // of *stream
+	ended   sync.WaitGroup
+}
+
+// start runs e in the background. It waits for the first rows, so that most
+// failures come back from the call that ran the query.
+func (set *streamSet) start(e *execution) (*stream, error) {
+	s := &stream{
 		full:  make(chan *vector.Batch, queuedBatches),
 		empty: make(chan *vector.Batch, queuedBatches+2),
 	}
-	e.ctx, out.cancel = context.WithCancel(e.ctx)
-	go func() {
-		defer close(out.full)
-		defer fault.Recover(&out.err)
-		out.err = e.run(func(b *vector.Batch) error {
-			select {
-			case out.full <- out.copyOf(b):
-				return nil
-			case <-e.ctx.Done():
-				return cancellation(e.ctx)
-			}
-		})
-	}()
-	if out.first = <-out.full; out.first == nil && out.err != nil {
-		out.cancel()
-		return nil, out.err
+	e.ctx, s.cancel = context.WithCancel(e.ctx)
+	set.running.Store(s, nil)
+	set.ended.Go(func() {
+		defer close(s.full)
+		defer set.running.Delete(s)
+		defer s.cancel()
+		s.err = s.produce(e)
+	})
+	if s.first = <-s.full; s.first == nil && s.err != nil {
+		return nil, s.err
 	}
-	s.streams[out] = struct{}{}
-	return out, nil
+	return s, nil
+}
+
+// stop cancels every stream and waits for it. Their readers get an error.
+func (set *streamSet) stop() {
+	for s := range set.running.Range {
+		s.(*stream).cancel()
+	}
+	set.ended.Wait()
+}
+
+func (s *stream) produce(e *execution) (err error) {
+	defer fault.Recover(&err)
+	return e.run(func(b *vector.Batch) error {
+		select {
+		case s.full <- s.copyOf(b):
+			return nil
+		case <-e.ctx.Done():
+			return cancellation(e.ctx)
+		}
+	})
 }
 
 func (s *stream) copyOf(b *vector.Batch) (kept *vector.Batch) {
@@ -77,9 +97,9 @@ func (s *stream) next() (*vector.Batch, error) {
 	return nil, io.EOF
 }
 
-func (s *Session) closeStream(running *stream) {
-	running.cancel()
-	for range running.full {
+// close cancels the query and waits for it to end.
+func (s *stream) close() {
+	s.cancel()
+	for range s.full {
 	}
-	delete(s.streams, running)
 }

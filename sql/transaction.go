@@ -24,30 +24,17 @@ type savepoint struct {
 	state kv.Savepoint
 }
 
-var (
-	beginReadWrite = &ast.Parsed{Stmt: &ast.Begin{}}
-	beginReadOnly  = &ast.Parsed{Stmt: &ast.Begin{ReadOnly: true}}
-	commit         = &ast.Parsed{Stmt: &ast.Commit{}}
-	rollback       = &ast.Parsed{Stmt: &ast.Rollback{}}
-)
-
 // Begin starts a transaction. One that may write waits for the writer's place.
 func (s *Session) Begin(ctx context.Context, readOnly bool) error {
-	if readOnly {
-		return s.runParsed(ctx, beginReadOnly)
-	}
-	return s.runParsed(ctx, beginReadWrite)
+	return s.do(ctx, func(c *call) error { return c.begin(readOnly) })
 }
 
 // Commit ends the transaction, even if it fails.
-func (s *Session) Commit() error { return s.runParsed(context.Background(), commit) }
+func (s *Session) Commit() error { return s.do(context.Background(), (*call).commit) }
 
 // Rollback ends the transaction and discards its writes.
-func (s *Session) Rollback() error { return s.runParsed(context.Background(), rollback) }
-
-func (s *Session) runParsed(ctx context.Context, parsed *ast.Parsed) error {
-	_, err := s.run(ctx, &statement{Parsed: parsed}, false)
-	return err
+func (s *Session) Rollback() error {
+	return s.do(context.Background(), func(c *call) error { return c.rollback(ast.Name{}) })
 }
 
 func (c *call) begin(readOnly bool) (err error) {
@@ -101,16 +88,17 @@ func (s *Session) abandon() {
 	}
 }
 
-func (c *call) rollback(stmt *ast.Rollback) error {
+// rollback undoes the work since a savepoint or, if none is named, the transaction.
+func (c *call) rollback(name ast.Name) error {
 	s := c.session
 	if s.txn == nil {
 		return fault.New(fault.Transaction, "cannot roll back: no transaction is open")
 	}
-	if stmt.Savepoint.Text == "" {
+	if name.Text == "" {
 		s.abandon()
 		return nil
 	}
-	i, err := s.findSavepoint(stmt.Savepoint)
+	i, err := s.findSavepoint(name)
 	if err != nil {
 		return err
 	}

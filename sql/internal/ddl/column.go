@@ -164,8 +164,15 @@ func (e *Editor) rewrite(old, t *catalog.Table, position int, value *expr.Expr) 
 		x.ID = 0
 	}
 	project(rows, values)
+	greatest := e.Tx.GreatestNumber(old)
 	if _, err := e.install(t, old, rows); err != nil {
 		return err
 	}
-	return e.requireChildrenOf(e.scope(t.Owner).Table(t.Name))
+	t = e.scope(t.Owner).Table(t.Name)
+	if t.Numbered() >= 0 {
+		if err := e.Tx.RaiseNumber(t, greatest); err != nil {
+			return err
+		}
+	}
+	return e.requireChildrenOf(t)
 }

@@ -55,10 +55,7 @@ func (e *Editor) createTable(stmt *ast.CreateTable) error {
 // install creates t with the given rows, if any, which may read the table that it replaces.
 func (e *Editor) install(t, replaced *catalog.Table, rows *plan.Query) (loaded int64, err error) {
 	if replaced != nil {
-		aside := replaced.Clone()
-		aside.Name = freeName(t.Name, func(name string) bool { return e.Tx.Catalog().Has(t.Owner, name) })
-		aside.ForeignKeys = nil
-		if replaced, err = e.Tx.AlterTable(aside); err != nil {
+		if replaced, err = e.setAside(replaced, rows); err != nil {
 			return 0, err
 		}
 	}
@@ -74,6 +71,23 @@ func (e *Editor) install(t, replaced *catalog.Table, rows *plan.Query) (loaded i
 		err = e.Tx.DropTable(replaced)
 	}
 	return loaded, err
+}
+
+// setAside frees the name of t, and lets rows, which may be nil, go on reading it.
+func (e *Editor) setAside(t *catalog.Table, rows *plan.Query) (*catalog.Table, error) {
+	aside := t.Clone()
+	aside.Name = freeName(t.Name, func(name string) bool { return e.Tx.Catalog().Has(t.Owner, name) })
+	aside.ForeignKeys = nil
+	aside, err := e.Tx.AlterTable(aside)
+	if err == nil && rows != nil {
+		plan.Walk(rows.Root, func(node plan.Node) bool {
+			if scan, ok := node.(*plan.Scan); ok && scan.Table == t {
+				scan.Table = aside
+			}
+			return true
+		})
+	}
+	return aside, err
 }
 
 // defineAs gives t the columns of a query, and returns the query.

@@ -53,6 +53,17 @@ func parentsFirst(schema *catalog.Catalog) (ordered []*catalog.Table) {
 	return ordered
 }
 
+// Sequences is sqlite_sequence: the greatest number that each AUTOINCREMENT table has used.
+func Sequences(schema *catalog.Catalog, greatest func(*catalog.Table) int64) *Table {
+	out := NewTable("name", "seq BIGINT")
+	for _, t := range schema.Tables() {
+		if i := t.Numbered(); i >= 0 && t.Columns[i].Numbering == catalog.AutoIncrement && greatest(t) > 0 {
+			out.Add(Text(t.Name), Number(greatest(t)))
+		}
+	}
+	return out
+}
+
 // A Pragma describes the named object. As in SQLite, an unknown name gives no rows.
 type Pragma func(ctx *bind.Context, name string) (*Table, error)
 

@@ -66,8 +66,8 @@ func oneOrZero(one bool) types.Value {
 	return Number(0)
 }
 
-// catalogName is what information_schema calls the database.
-const catalogName = "riffle"
+// catalogName is what information_schema and current_database() call the database.
+const catalogName = "main"
 
 func schemaOf(owner catalog.Owner) types.Value {
 	if owner == catalog.Shared {

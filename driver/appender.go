@@ -1,0 +1,135 @@
+package driver
+
+import (
+	"context"
+	"database/sql"
+	"unicode/utf8"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// An appender flushes by itself at either of these. Whole row groups are cheapest to store.
+const (
+	flushRows  = 4 * vexec.MorselRows
+	flushBytes = 32 << 20
+)
+
+// An Appender adds rows to a table far faster than INSERT does. One goroutine uses it.
+//
+// It holds rows back and writes them in runs. Each run is one statement, subject to
+// every constraint, and is committed at once unless the connection is in a
+// transaction. To make a whole load atomic, begin one on the connection first.
+type Appender struct {
+	ctx    context.Context
+	conn   *sql.Conn
+	table  string
+	fields []vexec.Field
+
+	batches []*vector.Batch // kept from one run to the next
+	rows    int             // held in batches
+	bytes   int
+	closed  bool
+}
+
+// NewAppender returns an appender for the named columns of a table, or with none for
+// all of them. The other columns take their defaults. ctx governs all its writes.
+func NewAppender(ctx context.Context, c *sql.Conn, table string, columns ...string) (*Appender, error) {
+	a := &Appender{ctx: ctx, conn: c, table: table}
+	err := withConn(c, func(c *conn) (err error) {
+		a.fields, err = c.session.Fields(ctx, table, columns)
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	return a, nil
+}
+
+// Append adds a row. It takes the values that a statement's arguments may have. If
+// one does not fit its column, only this row is refused. It may call [Appender.Flush].
+func (a *Appender) Append(values ...any) error {
+	if a.closed {
+		return fault.New(fault.Closed, "the appender is closed")
+	}
+	if len(values) != len(a.fields) {
+		return fault.New(fault.Invalid, "a row of %q takes %d values, not %d", a.table, len(a.fields), len(values))
+	}
+	b, row := a.openBatch(), a.rows%vector.BatchRows
+	for i, x := range values {
+		value, err := fromGo(x)
+		if err == nil && value.Type != a.fields[i].Type {
+			value, err = assign(value, a.fields[i].Type)
+		}
+		if err != nil {
+			return fault.New(fault.Conversion, "column %q: %w", a.fields[i].Name, err)
+		}
+		b.Cols[i].Set(row, value)
+		a.bytes += 8 + len(value.Text())
+	}
+	b.N = row + 1
+	if a.rows++; a.rows == flushRows || a.bytes >= flushBytes {
+		return a.Flush()
+	}
+	return nil
+}
+
+// openBatch returns the batch that has room for the next row.
+func (a *Appender) openBatch() *vector.Batch {
+	i := a.rows / vector.BatchRows
+	if i == len(a.batches) {
+		a.batches = append(a.batches, vector.NewBatch(len(a.fields)))
+	}
+	b := a.batches[i]
+	if a.rows%vector.BatchRows == 0 {
+		for i, column := range b.Cols {
+			column.Reset(a.fields[i].Type, vector.BatchRows)
+		}
+	}
+	return b
+}
+
+// assign converts an argument as INSERT does, which takes bytes and text for each other.
+func assign(v types.Value, t types.Type) (types.Value, error) {
+	switch {
+	case v.IsNull():
+		return types.NullOf(t), nil
+	case t == types.Blob && v.Type == types.Varchar:
+		return types.NewString(t, v.Text()), nil
+	case v.Type == types.Blob && t.Physical() == types.PhysicalString:
+		if !utf8.ValidString(v.Text()) {
+			return v, fault.New(fault.Conversion, "the text is not valid UTF-8")
+		}
+		v = types.NewString(types.Varchar, v.Text())
+	}
+	return function.CastValue(v, t)
+}
+
+// Flush writes the rows that are held back. If it fails none of them is stored, and all are dropped.
+func (a *Appender) Flush() error {
+	held := a.batches[:(a.rows+vector.BatchRows-1)/vector.BatchRows]
+	a.rows, a.bytes = 0, 0
+	if len(held) == 0 {
+		return nil
+	}
+	return withConn(a.conn, func(c *conn) error {
+		_, err := c.session.Insert(a.ctx, a.table, a.fields, func(yield func(*vector.Batch, error) bool) {
+			for _, b := range held {
+				if !yield(b, nil) {
+					return
+				}
+			}
+		})
+		return err
+	})
+}
+
+// Close flushes. It leaves the connection open.
+func (a *Appender) Close() error {
+	err := a.Flush()
+	a.closed, a.batches = true, nil
+	return err
+}

@@ -1,0 +1,215 @@
+package driver
+
+import (
+	"bytes"
+	"context"
+	"database/sql"
+	"database/sql/driver"
+	"errors"
+	"io"
+	"math"
+	"sync/atomic"
+	"unsafe"
+
+	"github.com/apache/arrow-go/v18/arrow"
+	"github.com/apache/arrow-go/v18/arrow/array"
+	"github.com/apache/arrow-go/v18/arrow/bitutil"
+	"github.com/apache/arrow-go/v18/arrow/memory"
+
+	engine "github.com/riffledb/riffle/sql"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// QueryArrow runs a query and streams its result as Arrow records. Release the
+// reader when done with it, which cancels the query if it still runs.
+func QueryArrow(ctx context.Context, c *sql.Conn, query string, args ...any) (array.RecordReader, error) {
+	named := make([]driver.NamedValue, len(args))
+	for i, arg := range args {
+		named[i] = driver.NamedValue{Ordinal: i + 1, Value: arg}
+		if arg, ok := arg.(sql.NamedArg); ok {
+			named[i].Name, named[i].Value = arg.Name, arg.Value
+		}
+	}
+	r := &recordReader{}
+	err := withConn(c, func(c *conn) error {
+		result, err := c.QueryContext(ctx, query, named)
+		if err == nil {
+			r.rows = result.(*rows).source
+		}
+		return err
+	})
+	if err != nil {
+		return nil, err
+	}
+	fields := make([]arrow.Field, len(r.rows.Names()))
+	for i, name := range r.rows.Names() {
+		fields[i] = arrow.Field{Name: name, Type: arrowType(r.rows.Types()[i]), Nullable: true}
+	}
+	r.schema = arrow.NewSchema(fields, nil)
+	r.Retain()
+	return r, nil
+}
+
+type recordReader struct {
+	rows    *engine.Rows
+	schema  *arrow.Schema
+	record  arrow.RecordBatch
+	err     error
+	holders atomic.Int64
+}
+
+func (r *recordReader) Schema() *arrow.Schema          { return r.schema }
+func (r *recordReader) RecordBatch() arrow.RecordBatch { return r.record }
+func (r *recordReader) Record() arrow.RecordBatch      { return r.record }
+func (r *recordReader) Err() error                     { return r.err }
+func (r *recordReader) Retain()                        { r.holders.Add(1) }
+
+func (r *recordReader) Release() {
+	if r.holders.Add(-1) == 0 {
+		_ = r.rows.Close() // It cannot fail.
+	}
+}
+
+// Next makes records of memory that the collector frees, so it need not release them.
+func (r *recordReader) Next() bool {
+	r.record = nil
+	if r.err != nil {
+		return false
+	}
+	b, err := r.rows.NextBatch()
+	columns := make([]arrow.Array, r.schema.NumFields())
+	for i := 0; i < len(columns) && err == nil; i++ {
+		columns[i], err = toArrow(b.Cols[i], b.N)
+	}
+	if err == nil {
+		r.record = array.NewRecordBatch(r.schema, columns, int64(b.N))
+	} else if !errors.Is(err, io.EOF) {
+		r.err = err
+	}
+	return err == nil
+}
+
+func arrowType(t types.Type) arrow.DataType {
+	switch t.ID {
+	case types.NullID:
+		return arrow.Null
+	case types.BooleanID:
+		return arrow.FixedWidthTypes.Boolean
+	case types.TinyIntID:
+		return arrow.PrimitiveTypes.Int8
+	case types.SmallIntID:
+		return arrow.PrimitiveTypes.Int16
+	case types.BigIntID:
+		return arrow.PrimitiveTypes.Int64
+	case types.HugeIntID:
+		return &arrow.Decimal128Type{Precision: types.MaxPrecision}
+	case types.DecimalID:
+		return &arrow.Decimal128Type{Precision: int32(t.Precision), Scale: int32(t.Scale)}
+	case types.DoubleID:
+		return arrow.PrimitiveTypes.Float64
+	case types.BlobID:
+		return arrow.BinaryTypes.Binary
+	case types.DateID:
+		return arrow.FixedWidthTypes.Date32
+	case types.TimeID:
+		return arrow.FixedWidthTypes.Time64us
+	case types.TimestampID:
+		return arrow.FixedWidthTypes.Timestamp_us
+	case types.IntervalID:
+		return arrow.FixedWidthTypes.MonthDayNanoInterval
+	}
+	return arrow.BinaryTypes.String
+}
+
+// toArrow copies the n rows of v.
+func toArrow(v *vector.Vector, n int) (arrow.Array, error) {
+	if v.Type == types.Null {
+		return array.NewNull(n), nil
+	}
+	contents, err := arrowContents(v)
+	if err != nil {
+		return nil, err
+	}
+	buffers, nulls := []*memory.Buffer{nil}, 0
+	if valid := v.Validity(); valid != nil {
+		buffers[0], nulls = memory.NewBufferBytes(bytesOf(valid[:vector.BitmapWords(n)])), n-valid.Count(n)
+	}
+	for _, content := range contents {
+		buffers = append(buffers, memory.NewBufferBytes(content))
+	}
+	return array.MakeFromData(array.NewData(arrowType(v.Type), n, buffers, nil, nulls, 0)), nil
+}
+
+// arrowContents returns the buffers that follow an array's validity.
+func arrowContents(v *vector.Vector) ([][]byte, error) {
+	var content []byte
+	switch id := v.Type.ID; {
+	case id == types.BooleanID:
+		content = make([]byte, bitutil.BytesForBits(int64(v.Len())))
+		for row, value := range vector.Values[int64](v) {
+			bitutil.SetBitTo(content, row, value != 0)
+		}
+	case id == types.TinyIntID:
+		content = mapped(v, func(n int64) int8 { return int8(n) })
+	case id == types.SmallIntID:
+		content = mapped(v, func(n int64) int16 { return int16(n) })
+	case id == types.DateID:
+		content = mapped(v, func(days int64) int32 { return int32(days) })
+	case id == types.IntervalID:
+		return arrowIntervals(v)
+	case id == types.UUIDID || v.Type.Physical() == types.PhysicalString:
+		return arrowStrings(v)
+	case v.Type.Physical() == types.PhysicalInt128:
+		content = bytesOf(vector.Values[types.Int128](v))
+	case id == types.DecimalID:
+		content = mapped(v, types.Int128From)
+	default:
+		content = bytesOf(vector.Values[int64](v)) // a DOUBLE is its bits
+	}
+	return [][]byte{content}, nil
+}
+
+func arrowIntervals(v *vector.Vector) ([][]byte, error) {
+	out := make([]arrow.MonthDayNanoInterval, v.Len())
+	for row, interval := range vector.Values[types.Int128](v) {
+		months, days, micros := types.IntervalParts(interval)
+		if out[row].Nanoseconds = micros * 1000; out[row].Nanoseconds/1000 != micros && !v.IsNull(row) {
+			return nil, fault.New(fault.OutOfRange, "the INTERVAL %v is too long for Arrow", v.Value(row))
+		}
+		out[row].Months, out[row].Days = int32(months), int32(days)
+	}
+	return [][]byte{bytesOf(out)}, nil
+}
+
+func arrowStrings(v *vector.Vector) ([][]byte, error) {
+	offsets, text := make([]int32, v.Len()+1), []byte{}
+	for row := range v.Len() {
+		if value := v.Value(row); v.Type == types.UUID && !value.IsNull() {
+			text = value.Append(text)
+		} else {
+			text = append(text, value.Text()...)
+		}
+		if len(text) > math.MaxInt32 {
+			return nil, fault.New(fault.LimitExceeded, "the strings of one Arrow record cannot pass 2 GB")
+		}
+		offsets[row+1] = int32(len(text))
+	}
+	return [][]byte{bytesOf(offsets), text}, nil
+}
+
+func mapped[T any](v *vector.Vector, convert func(int64) T) []byte {
+	out := make([]T, v.Len())
+	for row, value := range vector.Values[int64](v) {
+		out[row] = convert(value)
+	}
+	return bytesOf(out)
+}
+
+// bytesOf returns a copy of the memory of values, which hold no pointers.
+func bytesOf[T any](values []T) []byte {
+	var one T
+	size := len(values) * int(unsafe.Sizeof(one))
+	return bytes.Clone(unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(values))), size))
+}

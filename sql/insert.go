@@ -1,0 +1,85 @@
+package sql
+
+import (
+	"context"
+	"iter"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/feed"
+	"github.com/riffledb/riffle/sql/internal/system"
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// Fields describes the named columns of a table, or with none all of them.
+func (s *Session) Fields(ctx context.Context, table string, columns []string) (fields []vexec.Field, err error) {
+	err = s.do(ctx, func(c *call) error {
+		if err := c.startReading(); err != nil {
+			return err
+		}
+		fields, err = c.targetFields(ast.ObjectName{Name: table}, astNames(columns))
+		return err
+	})
+	return fields, err
+}
+
+// Insert adds batches to the columns of a table that fields names, as one INSERT
+// statement would, and returns the number of rows.
+func (s *Session) Insert(
+	ctx context.Context, table string, fields []vexec.Field, batches iter.Seq2[*vector.Batch, error],
+) (rows int64, err error) {
+	source := feed.New("batches", fields, vexec.MorselRows, batches)
+	err = s.do(ctx, func(c *call) error {
+		return c.insertFrom(ast.ObjectName{Name: table}, astNames(headerOfFields(fields).names),
+			func([]vexec.Field) (vexec.External, error) { return source, nil })
+	})
+	return s.call.changed, err
+}
+
+func astNames(texts []string) (names []ast.Name) {
+	for _, text := range texts {
+		names = append(names, ast.Name{Text: text})
+	}
+	return names
+}
+
+// insertFrom adds to a table the rows of the source that open makes for its columns.
+func (c *call) insertFrom(
+	table ast.ObjectName, columns []ast.Name, open func(target []vexec.Field) (vexec.External, error),
+) error {
+	_, err := c.changeBy(func() (*prepared, error) {
+		target, err := c.targetFields(table, columns)
+		if err != nil {
+			return nil, err
+		}
+		source, err := open(target)
+		if err != nil {
+			return nil, err
+		}
+		stmt := &ast.Insert{Pos: table.Pos, Table: table, Columns: columns}
+		bound, err := bind.InsertFrom(c.Binding(), stmt, source)
+		if err != nil {
+			return nil, err
+		}
+		action, err := c.session.writer.PlanInsert(stmt, bound)
+		if err != nil {
+			return nil, err
+		}
+		p := preparedWrite(&bound.Write, action)
+		return p, c.optimize(p.query)
+	})
+	return err
+}
+
+// targetFields describes the named columns of a table, or all of them.
+func (c *call) targetFields(table ast.ObjectName, columns []ast.Name) ([]vexec.Field, error) {
+	if _, err := bind.Table(c.Binding(), table); err != nil {
+		return nil, err
+	}
+	bound, err := bind.Query(c.Binding(), system.SelectAll(table, columns))
+	if err != nil {
+		return nil, err
+	}
+	return headerOf(bound.Plan).fields(), nil
+}
