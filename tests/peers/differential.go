@@ -81,6 +81,10 @@ func (c *config) compareSchema(ctx context.Context, seed uint64, tally map[verdi
 			continue
 		}
 		q.Shrink(func(text string) bool {
+			// Riffle alone can rule out most candidates, and sooner.
+			if _, err := d.read(ctx, d.modes[mode], text); (err != nil) != (v == wrongFailure) {
+				return false
+			}
 			smaller, _ := d.judge(ctx, q, text, mode)
 			return smaller == v
 		})

@@ -78,7 +78,9 @@ func (n *normaliser) callClauses(m *entry, call *ast.Call) {
 		n.arg(m, into(&call.Filter))
 		n.expect(")")
 	}
-	n.nullTreatment(call)
+	if n.ahead(2).key == "over" { // Otherwise it belongs to a call around this one.
+		n.nullTreatment(call)
+	}
 	if !n.accept("over") {
 		return
 	}
