@@ -12,7 +12,9 @@ import (
 type config struct {
 	path     string // empty for a database in memory
 	readOnly bool
-	settings setting.Values
+	// smallLimits makes storage fold and merge within dozens of rows, for tests.
+	smallLimits bool
+	settings    setting.Values
 	// setsMemoryLimit tells a limit that was asked for from the default, which
 	// must not override that of a store already open.
 	setsMemoryLimit bool
@@ -48,15 +50,25 @@ func parseDSN(dsn string) (config, error) {
 	return c, nil
 }
 
-func (c *config) set(key, value string) error {
-	if !strings.EqualFold(key, "mode") {
-		s, err := setting.Find(key)
-		if err != nil {
-			return err
+func (c *config) set(key, value string) (err error) {
+	switch strings.ToLower(key) {
+	case "mode":
+		return c.setMode(value)
+	case "debug_small_storage":
+		if c.smallLimits, err = setting.ParseBool(value); err != nil {
+			return fault.New(fault.Invalid, "%s cannot be %q: %w", key, value, err)
 		}
-		c.setsMemoryLimit = c.setsMemoryLimit || s.Name == setting.MemoryLimit
-		return s.Set(&c.settings, value)
+		return nil
 	}
+	s, err := setting.Find(key)
+	if err != nil {
+		return err
+	}
+	c.setsMemoryLimit = c.setsMemoryLimit || s.Name == setting.MemoryLimit
+	return s.Set(&c.settings, value)
+}
+
+func (c *config) setMode(value string) error {
 	switch value {
 	case "ro":
 		c.readOnly = true

@@ -74,7 +74,8 @@ func findOrOpenLocked(c *config) (s *store, isNew bool, err error) {
 		}
 	}
 	s.pool = memory.NewPool(s.baseLimit)
-	if s.kv, err = kv.Open(kv.Options{Path: s.path, ReadOnly: s.readOnly && s.path != "", Pool: s.pool}); err != nil {
+	options := kv.Options{Path: s.path, ReadOnly: s.readOnly && s.path != "", Pool: s.pool, SmallLimits: c.smallLimits}
+	if s.kv, err = kv.Open(options); err != nil {
 		s.pool.Close()
 		return nil, false, err
 	}

@@ -55,7 +55,8 @@ func TestModel(t *testing.T) {
 func (r *run) session(opening, transactions int) {
 	kinds := []string{"auto", "bloom", "bitmap", "in_list"}
 	var err error
-	r.db, err = sql.Open("riffle", r.dir+"?threads=3&dynamicFilter.force="+kinds[opening%len(kinds)])
+	r.db, err = sql.Open("riffle", fmt.Sprintf("%s?threads=3&dynamicFilter.force=%s&debug_small_storage=%v",
+		r.dir, kinds[opening%len(kinds)], opening%3 == 1))
 	r.must(err)
 	defer func() { r.must(r.db.Close()) }()
 	if opening == 0 {

@@ -129,6 +129,7 @@ func (e *Editor) setType(old *catalog.Table, position int, stmt *ast.AlterTable)
 	if c.Numbering == catalog.NotNumbered || c.Type != old.Columns[position].Type {
 		c.TypeName = spellType(stmt.Type)
 	}
+	c.NoCase = c.NoCase && c.Type == types.Varchar
 	renumber(t)
 	var using ast.Expr = &ast.ColumnRef{Pos: stmt.Target.Pos, Name: c.Name}
 	if stmt.Expr != nil {

@@ -23,7 +23,7 @@ func (e *Editor) createIndex(stmt *ast.CreateIndex) error {
 		}
 		return fault.At(stmt.Name.Span(), fault.AlreadyExists, "index %q already exists", x.Name)
 	}
-	if x.Columns, err = keyColumns(t, stmt.Keys); err != nil {
+	if x.Columns, err = keyColumns(t, stmt); err != nil {
 		return err
 	}
 	if x.Name == "" {
@@ -48,11 +48,12 @@ func (e *Editor) indexNameTaken(t *catalog.Table, name string) bool {
 	return other != nil && other.Owner == t.Owner || hasConstraint(t, name)
 }
 
-func keyColumns(t *catalog.Table, keys []ast.IndexKey) (positions []int, err error) {
-	for _, key := range keys {
-		e := key.Expr
-		if collated, ok := e.(*ast.Collate); ok && collated.Collation == "binary" {
-			e = collated.X
+// keyColumns returns the columns of an index, which compares them as the table does.
+func keyColumns(t *catalog.Table, stmt *ast.CreateIndex) (positions []int, err error) {
+	for _, key := range stmt.Keys {
+		e, collation := key.Expr, ""
+		if collated, ok := e.(*ast.Collate); ok {
+			e, collation = collated.X, collated.Collation
 		}
 		ref, ok := e.(*ast.ColumnRef)
 		if !ok {
@@ -61,6 +62,11 @@ func keyColumns(t *catalog.Table, keys []ast.IndexKey) (positions []int, err err
 		position, err := column(t, ast.Name{Pos: ref.Pos, Text: ref.Name})
 		if err != nil {
 			return nil, err
+		}
+		noCase := t.Columns[position].NoCase
+		if stmt.Unique && collation != "" && (noCase && collation != "nocase" || !noCase && !isExact(collation)) {
+			return nil, fault.At(e.Span(), fault.Unsupported,
+				"a UNIQUE index cannot have a collation of its own; give it to the column %q", ref.Name)
 		}
 		if !slices.Contains(positions, position) {
 			positions = append(positions, position)

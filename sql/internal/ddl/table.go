@@ -159,21 +159,25 @@ func (e *Editor) define(t *catalog.Table, columns []*ast.ColumnDef, constraints 
 	return nil
 }
 
+// isExact reports whether a collation compares bytes.
+func isExact(collation string) bool {
+	return collation == "" || collation == "binary" || collation == "c"
+}
+
 func isSerial(name ast.TypeName) bool { return name.Name == "SERIAL" || name.Name == "BIGSERIAL" }
 
 func (e *Editor) addColumn(t *catalog.Table, def *ast.ColumnDef) (err error) {
 	if t.Column(def.Name.Text) >= 0 {
 		return fault.At(def.Name.Span(), fault.AlreadyExists, "table %q already has a column %q", t.Name, def.Name.Text)
 	}
-	if def.Collation != "" && def.Collation != "binary" && def.Collation != "c" {
-		return fault.At(def.Span(), fault.Unsupported,
-			"a column cannot have the collation %q; compare and sort with lower() instead", def.Collation)
-	}
 	c := catalog.Column{Name: def.Name.Text, NotNull: def.NotNull, Type: types.BigInt, TypeName: spellType(def.Type)}
 	if !isSerial(def.Type) {
 		if c.Type, err = bind.Type(def.Type); err != nil {
 			return err
 		}
+	}
+	if c.NoCase = def.Collation == "nocase" && c.Type == types.Varchar; !c.NoCase && !isExact(def.Collation) {
+		return fault.At(def.Span(), fault.Unsupported, "a %v column cannot have the collation %q", c.Type, def.Collation)
 	}
 	if def.Default != nil {
 		if err := e.setDefault(&c, def.Default); err != nil {

@@ -43,6 +43,9 @@ func DeclaredType(c *catalog.Column) string {
 func columnSQL(t *catalog.Table, position int) string {
 	c := &t.Columns[position]
 	text := parse.QuoteName(c.Name) + " " + DeclaredType(c)
+	if c.NoCase {
+		text += " COLLATE NOCASE"
+	}
 	if key := t.PrimaryKey(); key != nil && len(key.Columns) == 1 && key.Columns[0] == position {
 		text += " " + primaryKeySQL(t)
 	} else if c.NotNull {

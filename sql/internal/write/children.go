@@ -3,6 +3,7 @@ package write
 import (
 	"encoding/binary"
 	"slices"
+	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/bind"
 	"github.com/riffledb/riffle/sql/internal/feed"
@@ -26,7 +27,7 @@ func (w *Writer) visitChildren(l *link, keys []types.Value, visit func(id int64,
 		switch {
 		case !ok:
 		case l.childIndex == nil:
-			numbers[string(appendIdentity(nil, key))] = number
+			numbers[string(l.appendIdentity(nil, key))] = number
 			if len(firsts) <= maxListedKeys {
 				firsts = append(firsts, expr.NewConst(key[0]))
 			}
@@ -75,7 +76,7 @@ func (w *Writer) scanChildren(l *link, numbers map[string]int, firsts []*expr.Ex
 		q.Columns = append(q.Columns, scan.Columns[position])
 		where = append(where, expr.NewTest(expr.IsNotNull, scan.Columns[position].Ref()))
 	}
-	if len(firsts) <= maxListedKeys {
+	if len(firsts) <= maxListedKeys && !l.ignoresCase(0) {
 		first := expr.NewColumn(bind.RowColumn(l.childColumns[0]), firsts[0].Type)
 		where[0] = expr.NewTest(expr.In, append([]*expr.Expr{first}, firsts...)...)
 	}
@@ -85,7 +86,7 @@ func (w *Writer) scanChildren(l *link, numbers map[string]int, firsts []*expr.Ex
 	return w.host.Run(q, func(b *vector.Batch) error {
 		for i := range b.N {
 			row = feed.AppendRow(row[:0], b, i)
-			identity = appendIdentity(identity[:0], row[1:])
+			identity = l.appendIdentity(identity[:0], row[1:])
 			if number, wanted := numbers[string(identity)]; wanted {
 				if err := visit(row[0].Int64(), number); err != nil {
 					return err
@@ -96,9 +97,12 @@ func (w *Writer) scanChildren(l *link, numbers map[string]int, firsts []*expr.Ex
 	})
 }
 
-// appendIdentity appends bytes that two keys of the same types share only if they are equal.
-func appendIdentity(dst []byte, key []types.Value) []byte {
-	for _, v := range key {
+// appendIdentity appends bytes that two keys in the child's types share only if they are equal.
+func (l *link) appendIdentity(dst []byte, key []types.Value) []byte {
+	for i, v := range key {
+		if l.ignoresCase(i) && v.Type == types.Varchar {
+			v = types.NewString(v.Type, strings.ToLower(v.Text()))
+		}
 		switch bits := v.Int128(); {
 		case v.Type.Physical() == types.PhysicalString:
 			dst = append(binary.AppendUvarint(dst, uint64(len(v.Text()))), v.Text()...)

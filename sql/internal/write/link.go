@@ -41,6 +41,11 @@ func newLink(schema *catalog.Catalog, child *catalog.Table, key *catalog.Foreign
 			l.childIndex = x
 		}
 	}
+	for i, position := range l.childColumns {
+		if child.Columns[position].NoCase != l.ignoresCase(i) {
+			l.childIndex = nil
+		}
+	}
 	return l, nil
 }
 
@@ -76,6 +81,9 @@ func ReferredColumns(parent *catalog.Table, key *catalog.ForeignKey) ([]int, err
 }
 
 func (l *link) width() int { return len(l.childColumns) }
+
+// ignoresCase reports whether part i of a key is compared without case, which is for the parent to say.
+func (l *link) ignoresCase(i int) bool { return l.parent.Columns[l.parentIndex.Columns[i]].NoCase }
 
 // toParentTypes converts a child's key in place, and reports whether a parent could hold it.
 func (l *link) toParentTypes(key []types.Value) (ok bool) {

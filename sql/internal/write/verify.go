@@ -82,11 +82,14 @@ func (l *link) orphansSQL() string {
 		}
 		referred := l.parent.Columns[l.parentIndex.Columns[i]]
 		name := "p." + parse.QuoteName(referred.Name)
-		if referred.Type == column.Type {
-			matches = append(matches, name+" = "+key)
-		} else {
+		switch {
+		case referred.Type != column.Type:
 			matches = append(matches, fmt.Sprintf("%s = TRY_CAST(%s AS %v) AND TRY_CAST(%[1]s AS %[4]v) = %[2]s",
 				name, key, referred.Type, column.Type))
+		case column.NoCase && !referred.NoCase:
+			matches = append(matches, name+" = "+key+" COLLATE binary")
+		default:
+			matches = append(matches, name+" = "+key)
 		}
 	}
 	text := fmt.Sprintf("SELECT %s FROM %s c WHERE %s IS NOT NULL",
