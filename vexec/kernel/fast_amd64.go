@@ -223,3 +223,31 @@ func prefetch(base unsafe.Pointer, size uintptr, idx []uint32) {
 		prefetchEach(uintptr(base), size, &idx[0], len(idx))
 	}
 }
+
+// sumByGroupFast counts rows if vals is nil.
+func sumByGroupFast(sums []int64, groups []uint32, vals []int64) (done int) {
+	const minRows = 64 // to repay folding the lanes
+	if done = whole(len(groups), mapStep); done < minRows || len(sums) > 8 || len(sums) > 4 && active != avx512 {
+		return 0
+	}
+	ones := [mapStep]int64{1, 1, 1, 1, 1, 1, 1, 1}
+	stride := 8 * mapStep
+	if vals == nil {
+		vals, stride = ones[:], 0
+	}
+	var lanes [8][8]int64
+	switch {
+	case active != avx512:
+		sumBy4GroupsAVX2(&lanes, &groups[0], &vals[0], done, stride)
+	case len(sums) <= 4:
+		sumBy4GroupsAVX512(&lanes, &groups[0], &vals[0], done, stride)
+	default:
+		sumBy8GroupsAVX512(&lanes, &groups[0], &vals[0], done, stride)
+	}
+	for group := range sums {
+		for _, part := range &lanes[group] {
+			sums[group] += part
+		}
+	}
+	return done
+}

@@ -3,7 +3,7 @@ package kernel
 import "unsafe"
 
 // Gather sets dst[i] to src[rows[i]].
-func Gather[T int64 | uint64 | float64, I uint16 | uint32](dst, src []T, rows []I) {
+func Gather[T int64 | uint64 | float64 | uint32, I uint16 | uint32](dst, src []T, rows []I) {
 	dst = dst[:len(rows)]
 	for i, row := range rows {
 		dst[i] = src[row]

@@ -62,6 +62,9 @@ func minMaxAVX2(vals *int64, n int, first *[16]int64, second *[16]int64)
 func markBytesAVX2(dst *uint64, text *byte, n int, set *[4]byte)
 
 //go:noescape
+func sumBy4GroupsAVX2(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
+
+//go:noescape
 func unpackAVX512(dst *int64, src *byte, n int, stride int, plan *uint64, mask uint64, base int64)
 
 //go:noescape
@@ -117,6 +120,12 @@ func minMaxAVX512(vals *int64, n int, first *[16]int64, second *[16]int64)
 
 //go:noescape
 func markBytesAVX512(dst *uint64, text *byte, n int, set *[4]byte)
+
+//go:noescape
+func sumBy4GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
+
+//go:noescape
+func sumBy8GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
 
 //go:noescape
 func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int

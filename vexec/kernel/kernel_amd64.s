@@ -1027,6 +1027,72 @@ loop:
 	VZEROUPPER
 	RET
 
+// func sumBy4GroupsAVX2(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
+// Requires: AVX, AVX2
+TEXT ·sumBy4GroupsAVX2(SB), NOSPLIT, $0-40
+	MOVQ         lanes+0(FP), AX
+	MOVQ         groups+8(FP), CX
+	MOVQ         vals+16(FP), DX
+	MOVQ         stride+32(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Y0
+	VPXOR        Y1, Y1, Y1
+	MOVQ         $0x0000000000000001, SI
+	VMOVQ        SI, X2
+	VPBROADCASTQ X2, Y2
+	VPXOR        Y3, Y3, Y3
+	MOVQ         $0x0000000000000002, SI
+	VMOVQ        SI, X4
+	VPBROADCASTQ X4, Y4
+	VPXOR        Y5, Y5, Y5
+	MOVQ         $0x0000000000000003, SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Y6
+	VPXOR        Y7, Y7, Y7
+	MOVQ         n+24(FP), SI
+	XORQ         DI, DI
+
+loop:
+	VPMOVZXDQ (CX)(DI*4), Y8
+	VMOVDQU   (DX), Y9
+	VPCMPEQQ  Y0, Y8, Y10
+	VPAND     Y10, Y9, Y10
+	VPADDQ    Y10, Y1, Y1
+	VPCMPEQQ  Y2, Y8, Y10
+	VPAND     Y10, Y9, Y10
+	VPADDQ    Y10, Y3, Y3
+	VPCMPEQQ  Y4, Y8, Y10
+	VPAND     Y10, Y9, Y10
+	VPADDQ    Y10, Y5, Y5
+	VPCMPEQQ  Y6, Y8, Y8
+	VPAND     Y8, Y9, Y8
+	VPADDQ    Y8, Y7, Y7
+	VPMOVZXDQ 16(CX)(DI*4), Y8
+	VMOVDQU   32(DX), Y9
+	VPCMPEQQ  Y0, Y8, Y10
+	VPAND     Y10, Y9, Y10
+	VPADDQ    Y10, Y1, Y1
+	VPCMPEQQ  Y2, Y8, Y10
+	VPAND     Y10, Y9, Y10
+	VPADDQ    Y10, Y3, Y3
+	VPCMPEQQ  Y4, Y8, Y10
+	VPAND     Y10, Y9, Y10
+	VPADDQ    Y10, Y5, Y5
+	VPCMPEQQ  Y6, Y8, Y8
+	VPAND     Y8, Y9, Y8
+	VPADDQ    Y8, Y7, Y7
+	ADDQ      BX, DX
+	ADDQ      $0x08, DI
+	CMPQ      DI, SI
+	JB        loop
+	VMOVDQU   Y1, (AX)
+	VMOVDQU   Y3, 64(AX)
+	VMOVDQU   Y5, 128(AX)
+	VMOVDQU   Y7, 192(AX)
+	VZEROUPPER
+	RET
+
 // func unpackAVX512(dst *int64, src *byte, n int, stride int, plan *uint64, mask uint64, base int64)
 // Requires: AVX, AVX512F, AVX512VBMI, MMX+
 TEXT ·unpackAVX512(SB), NOSPLIT, $0-56
@@ -1862,6 +1928,130 @@ loop:
 	ADDQ      $0x40, BX
 	CMPQ      BX, DX
 	JB        loop
+	VZEROUPPER
+	RET
+
+// func sumBy4GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·sumBy4GroupsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         lanes+0(FP), AX
+	MOVQ         groups+8(FP), CX
+	MOVQ         vals+16(FP), DX
+	MOVQ         stride+32(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	MOVQ         $0x0000000000000001, SI
+	VMOVQ        SI, X5
+	VPBROADCASTQ X5, Z5
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         $0x0000000000000002, SI
+	VMOVQ        SI, X6
+	VPBROADCASTQ X6, Z6
+	VPXORQ       Z3, Z3, Z3
+	MOVQ         $0x0000000000000003, SI
+	VMOVQ        SI, X7
+	VPBROADCASTQ X7, Z7
+	VPXORQ       Z4, Z4, Z4
+	MOVQ         n+24(FP), SI
+	XORQ         DI, DI
+
+loop:
+	VPMOVZXDQ (CX)(DI*4), Z8
+	VMOVDQU64 (DX), Z9
+	VPCMPEQQ  Z0, Z8, K1
+	VPADDQ    Z9, Z1, K1, Z1
+	VPCMPEQQ  Z5, Z8, K1
+	VPADDQ    Z9, Z2, K1, Z2
+	VPCMPEQQ  Z6, Z8, K1
+	VPADDQ    Z9, Z3, K1, Z3
+	VPCMPEQQ  Z7, Z8, K1
+	VPADDQ    Z9, Z4, K1, Z4
+	ADDQ      BX, DX
+	ADDQ      $0x08, DI
+	CMPQ      DI, SI
+	JB        loop
+	VMOVDQU64 Z1, (AX)
+	VMOVDQU64 Z2, 64(AX)
+	VMOVDQU64 Z3, 128(AX)
+	VMOVDQU64 Z4, 192(AX)
+	VZEROUPPER
+	RET
+
+// func sumBy8GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
+// Requires: AVX, AVX512F
+TEXT ·sumBy8GroupsAVX512(SB), NOSPLIT, $0-40
+	MOVQ         lanes+0(FP), AX
+	MOVQ         groups+8(FP), CX
+	MOVQ         vals+16(FP), DX
+	MOVQ         stride+32(FP), BX
+	MOVQ         $0x0000000000000000, SI
+	VMOVQ        SI, X0
+	VPBROADCASTQ X0, Z0
+	VPXORQ       Z1, Z1, Z1
+	MOVQ         $0x0000000000000001, SI
+	VMOVQ        SI, X9
+	VPBROADCASTQ X9, Z9
+	VPXORQ       Z2, Z2, Z2
+	MOVQ         $0x0000000000000002, SI
+	VMOVQ        SI, X10
+	VPBROADCASTQ X10, Z10
+	VPXORQ       Z3, Z3, Z3
+	MOVQ         $0x0000000000000003, SI
+	VMOVQ        SI, X11
+	VPBROADCASTQ X11, Z11
+	VPXORQ       Z4, Z4, Z4
+	MOVQ         $0x0000000000000004, SI
+	VMOVQ        SI, X12
+	VPBROADCASTQ X12, Z12
+	VPXORQ       Z5, Z5, Z5
+	MOVQ         $0x0000000000000005, SI
+	VMOVQ        SI, X13
+	VPBROADCASTQ X13, Z13
+	VPXORQ       Z6, Z6, Z6
+	MOVQ         $0x0000000000000006, SI
+	VMOVQ        SI, X14
+	VPBROADCASTQ X14, Z14
+	VPXORQ       Z7, Z7, Z7
+	MOVQ         $0x0000000000000007, SI
+	VMOVQ        SI, X15
+	VPBROADCASTQ X15, Z15
+	VPXORQ       Z8, Z8, Z8
+	MOVQ         n+24(FP), SI
+	XORQ         DI, DI
+
+loop:
+	VPMOVZXDQ (CX)(DI*4), Z16
+	VMOVDQU64 (DX), Z17
+	VPCMPEQQ  Z0, Z16, K1
+	VPADDQ    Z17, Z1, K1, Z1
+	VPCMPEQQ  Z9, Z16, K1
+	VPADDQ    Z17, Z2, K1, Z2
+	VPCMPEQQ  Z10, Z16, K1
+	VPADDQ    Z17, Z3, K1, Z3
+	VPCMPEQQ  Z11, Z16, K1
+	VPADDQ    Z17, Z4, K1, Z4
+	VPCMPEQQ  Z12, Z16, K1
+	VPADDQ    Z17, Z5, K1, Z5
+	VPCMPEQQ  Z13, Z16, K1
+	VPADDQ    Z17, Z6, K1, Z6
+	VPCMPEQQ  Z14, Z16, K1
+	VPADDQ    Z17, Z7, K1, Z7
+	VPCMPEQQ  Z15, Z16, K1
+	VPADDQ    Z17, Z8, K1, Z8
+	ADDQ      BX, DX
+	ADDQ      $0x08, DI
+	CMPQ      DI, SI
+	JB        loop
+	VMOVDQU64 Z1, (AX)
+	VMOVDQU64 Z2, 64(AX)
+	VMOVDQU64 Z3, 128(AX)
+	VMOVDQU64 Z4, 192(AX)
+	VMOVDQU64 Z5, 256(AX)
+	VMOVDQU64 Z6, 320(AX)
+	VMOVDQU64 Z7, 384(AX)
+	VMOVDQU64 Z8, 448(AX)
 	VZEROUPPER
 	RET
 

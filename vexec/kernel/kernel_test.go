@@ -238,7 +238,7 @@ func BenchmarkKernels(b *testing.B) {
 	keys := misaligned(r, 8*n, func() int64 { return r.Int64N(span) })
 	vals, out, sel, codes := keys[:n], make([]int64, n), make([]uint16, n), make([]uint32, n)
 	packed, hashes, words := Pack(nil, keys, 0, 20), misaligned(r, 8*n, r.Uint64), misaligned(r, span/64, r.Uint64)
-	doubles, answers := make([]float64, n), make([]bool, 32)
+	doubles, answers, groups := make([]float64, n), make([]bool, 32), make([]uint32, n)
 	for _, c := range []struct {
 		name string
 		run  func(first int)
@@ -255,6 +255,7 @@ func BenchmarkKernels(b *testing.B) {
 		{"Mul", func(int) { MulInt64(out, vals, vals) }},
 		{"Divide", func(int) { Divide(doubles, vals, 100) }},
 		{"Sum", func(int) { SumInt64(vals) }},
+		{"SumByGroup", func(int) { SumByGroup(out[:4], groups, vals) }},
 		{"MinMax", func(int) { MinMaxInt64(vals) }},
 		{"MarkBytes", func(int) { MarkBytes(hashes[7*n:], packed[:n], [4]byte{1, 2, 3, 4}) }},
 	} {
@@ -267,4 +268,20 @@ func BenchmarkKernels(b *testing.B) {
 			})
 		})
 	}
+}
+
+func TestGroups(t *testing.T) {
+	trials(t, func(t *testing.T, r source, n int) {
+		sums := misaligned(r, 1+r.IntN(10), r.value)
+		counts, wantSums, wantCounts := slices.Clone(sums), slices.Clone(sums), slices.Clone(sums)
+		groups, vals := misaligned(r, n, func() uint32 { return uint32(r.IntN(len(sums))) }), misaligned(r, n, r.value)
+		for i, group := range groups {
+			wantSums[group] += vals[i]
+			wantCounts[group]++
+		}
+		SumByGroup(sums, groups, vals)
+		CountByGroup(counts, groups)
+		checkEqual(t, "SumByGroup", sums, wantSums)
+		checkEqual(t, "CountByGroup", counts, wantCounts)
+	})
 }

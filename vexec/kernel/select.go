@@ -33,7 +33,7 @@ func selectSpan(dst []uint16, vals []int64, base int64, last uint64) []uint16 {
 }
 
 // SelectLess returns the rows in which a is below b.
-func SelectLess(dst []uint16, a, b []int64) []uint16 { return selectOrder(dst, b, a, 0) }
+func SelectLess(dst []uint16, a, b []int64) []uint16 { return selectOrder(dst, b[:len(a)], a, 0) }
 
 // SelectLessEqual returns the rows in which a is at most b.
 func SelectLessEqual(dst []uint16, a, b []int64) []uint16 { return selectOrder(dst, a, b, 1) }

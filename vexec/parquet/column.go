@@ -63,7 +63,7 @@ func (c *column) advance(first int64) {
 
 func (c *column) close() {
 	for _, leaf := range c.leaves {
-		leaf.close()
+		leaf.pages.close()
 	}
 }
 
@@ -178,7 +178,7 @@ func (c *column) openSource() error {
 		count = c.field.tree.endLeaf - c.field.leaf
 	}
 	for len(c.leaves) < count {
-		c.leaves = append(c.leaves, &leafReader{account: c.account})
+		c.leaves = append(c.leaves, &leafReader{pages: pageReader{account: c.account}})
 	}
 	for i, leaf := range c.leaves[:count] {
 		if err := leaf.begin(c.file, c.group, c.field.leaf+i); err != nil {

@@ -1,7 +1,7 @@
 // Package parquet reads and writes Parquet files.
 //
-// arrow-go parses footers, page headers and indexes, decompresses, and decodes
-// the rarer encodings. Plain and dictionary pages are decoded here, which keeps
+// arrow-go parses footers and indexes, decompresses, writes, and decodes the
+// rarer encodings. Plain and dictionary pages are decoded here, which keeps
 // dictionary codes and costs a fraction of arrow-go's typed readers. A page is
 // read only when a scan asks for one of its rows. Start reading at dataset.go.
 //

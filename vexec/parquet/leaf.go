@@ -1,28 +1,21 @@
 package parquet
 
 import (
-	"encoding/binary"
 	"errors"
-	"math"
 	"math/bits"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
-	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // A leafReader goes through the pages of one stored column in one row group.
 type leafReader struct {
-	account  *memory.Account
-	reserved int64
-	stream   pageStream
-	pages    file.PageReader
+	pages pageReader
 
 	file    *openFile
 	column  *schema.Column
@@ -35,7 +28,6 @@ type leafReader struct {
 	sought               bool
 
 	// These describe the current page.
-	page           file.Page
 	count, present int      // levels, and values
 	definitions    []uint32 // left unset if the column is flat and no value is NULL
 	repetitions    []uint32
@@ -43,9 +35,7 @@ type leafReader struct {
 	plain          []byte
 }
 
-var errPageShort = errors.New("a page is shorter than its contents")
-
-func (r *leafReader) begin(f *openFile, group, leaf int) (err error) {
+func (r *leafReader) begin(f *openFile, group, leaf int) error {
 	chunk := f.meta.RowGroups[group].Columns[leaf].MetaData
 	r.file, r.column, r.convert = f, f.meta.Schema.Column(leaf), f.leaves[leaf]
 	r.hasDictionary, r.sought = false, false
@@ -60,78 +50,58 @@ func (r *leafReader) begin(f *openFile, group, leaf int) (err error) {
 	if f.meta.WriterVersion().LessThan(metadata.Parquet816FixedVersion) {
 		end = f.info.Size() // such writers left the dictionary's header out of the size
 	}
-	r.stream.reset(f.data, r.start, end)
-	if r.pages == nil {
-		r.pages, err = file.NewPageReader(&r.stream, math.MaxInt64, compress.Compression(chunk.Codec), nil, nil)
-		return err
-	}
-	r.pages.Reset(&r.stream, math.MaxInt64, compress.Compression(chunk.Codec), nil)
-	return r.pages.Err()
-}
-
-func (r *leafReader) close() {
-	if r.pages != nil {
-		_ = r.pages.Close() // it only frees buffers
-	}
-	r.account.Release(r.reserved)
-	r.pages, r.reserved = nil, 0
+	r.pages.file, r.pages.codec, r.pages.next, r.pages.end = f.data, compress.Compression(chunk.Codec), r.start, end
+	return nil
 }
 
 // seek makes the page at a location the next. The dictionary lies before dataStart.
 func (r *leafReader) seek(dataStart int64, at location) error {
 	if !r.sought && r.start < dataStart {
-		r.stream.reset(r.file.data, r.start, dataStart)
-		if err := r.readPage(); err != nil {
+		r.pages.next, r.pages.end = r.start, dataStart
+		if err := r.nextHeader(); err != nil {
 			return err
 		}
 	}
-	r.sought = true
-	r.stream.reset(r.file.data, at.offset, at.offset+at.size)
+	r.sought, r.pages.next, r.pages.end = true, at.offset, at.offset+at.size
 	return nil
 }
 
-// nextPage moves to the next data page that is not empty.
+// nextPage moves to the next data page that is not empty, without reading its body.
 func (r *leafReader) nextPage() error {
 	for {
-		if err := r.readPage(); err != nil || r.page.Type() != file.PageTypeDictionaryPage && r.count > 0 {
+		err := r.nextHeader()
+		if kind := r.pages.header.kind; err != nil || r.count > 0 && (kind == dataPageV1 || kind == dataPageV2) {
 			return err
 		}
 	}
 }
 
-func (r *leafReader) readPage() error {
-	if !r.pages.Next() {
-		if err := r.pages.Err(); err != nil {
-			return err
-		}
-		return errRowCount
-	}
-	r.page = r.pages.Page()
-	r.count = int(r.page.NumValues())
-	if err := r.reserve(); err != nil || r.page.Type() != file.PageTypeDictionaryPage {
+// nextHeader moves to the next page, and reads it if it is the dictionary.
+func (r *leafReader) nextHeader() error {
+	err := r.pages.readHeader()
+	if r.count = int(r.pages.header.count); err != nil || r.pages.header.kind != dictionaryPage {
 		return err
 	}
-	if r.hasDictionary || r.count > 8*len(r.page.Data()) {
+	if r.hasDictionary || r.count > 8*int(r.pages.header.size) {
 		return errors.New("its dictionary is malformed")
+	}
+	body, err := r.readBody()
+	if err != nil {
+		return err
 	}
 	r.dictionary.Reset(r.convert.typ, r.count)
 	r.withNull.Reset(r.convert.typ, 0)
 	r.hasDictionary = true
-	err := r.convert.decode(&r.dictionary, r.page.Data(), r.count)
+	err = r.convert.decode(&r.dictionary, body.values, r.count)
 	r.dictionary.Freeze()
 	return err
 }
 
-// reserve charges for the largest page so far, before anything is sized by its header.
-func (r *leafReader) reserve() error {
-	size := 2*int64(len(r.page.Data())) + int64(r.count)*int64(r.convert.typ.Physical().Width())
-	if size > r.reserved {
-		if err := r.account.Reserve(size - r.reserved); err != nil {
-			return err
-		}
-		r.reserved = size
+func (r *leafReader) readBody() (sections, error) {
+	if err := r.pages.reserve(r.convert.typ.Physical().Width()); err != nil {
+		return sections{}, err
 	}
-	return nil
+	return r.pages.readBody(r.column.MaxRepetitionLevel() > 0, r.column.MaxDefinitionLevel() > 0)
 }
 
 // dictionaryWithNull returns the dictionary with a NULL at its end.
@@ -147,25 +117,25 @@ func (r *leafReader) dictionaryWithNull() *vector.Vector {
 	return &r.withNull
 }
 
-// readLevels decodes the levels of the current page, and finds its values.
+// readLevels reads the current page, and decodes its levels.
 func (r *leafReader) readLevels() error {
-	repetitions, definitions, err := r.splitPage()
+	body, err := r.readBody()
 	if err != nil {
 		return err
 	}
 	maxRepetition, maxDefinition := uint32(r.column.MaxRepetitionLevel()), uint32(r.column.MaxDefinitionLevel())
-	r.present = r.count
+	r.present, r.encoded = r.count, body.values
 	if maxRepetition > 0 {
 		r.repetitions = vector.Sized(r.repetitions, r.count)
-		if err := decodeRuns(r.repetitions, repetitions, bits.Len32(maxRepetition)); err != nil {
+		if err := decodeRuns(r.repetitions, body.repetitions, bits.Len32(maxRepetition)); err != nil {
 			return err
 		}
 	}
-	if maxDefinition == 0 || maxRepetition == 0 && maxDefinition == 1 && allOnes(definitions, r.count) {
+	if maxDefinition == 0 || maxRepetition == 0 && maxDefinition == 1 && allOnes(body.definitions, r.count) {
 		return nil
 	}
 	r.definitions = vector.Sized(r.definitions, r.count)
-	if err := decodeRuns(r.definitions, definitions, bits.Len32(maxDefinition)); err != nil {
+	if err := decodeRuns(r.definitions, body.definitions, bits.Len32(maxDefinition)); err != nil {
 		return err
 	}
 	present, highest := 0, uint32(0)
@@ -180,47 +150,9 @@ func (r *leafReader) readLevels() error {
 	return nil
 }
 
-// splitPage returns the encoded levels of the current page, and leaves the rest in r.encoded.
-func (r *leafReader) splitPage() (repetitions, definitions []byte, err error) {
-	r.encoded = r.page.Data()
-	if page, ok := r.page.(*file.DataPageV2); ok {
-		if repetitions, err = r.cut(int(page.RepetitionLevelByteLen())); err == nil {
-			definitions, err = r.cut(int(page.DefinitionLevelByteLen()))
-		}
-		return repetitions, definitions, err
-	}
-	page := r.page.(*file.DataPageV1)
-	if repetitions, err = r.cutLevels(page.RepetitionLevelEncoding(), r.column.MaxRepetitionLevel()); err == nil {
-		definitions, err = r.cutLevels(page.DefinitionLevelEncoding(), r.column.MaxDefinitionLevel())
-	}
-	return repetitions, definitions, err
-}
-
-func (r *leafReader) cutLevels(encoding parquet.Encoding, maxLevel int16) ([]byte, error) {
-	if maxLevel == 0 {
-		return nil, nil
-	}
-	if encoding != parquet.Encodings.RLE {
-		return nil, errors.New("its levels have the obsolete encoding " + encoding.String())
-	}
-	size, err := r.cut(4)
-	if err != nil {
-		return nil, err
-	}
-	return r.cut(int(binary.LittleEndian.Uint32(size)))
-}
-
-func (r *leafReader) cut(n int) (front []byte, err error) {
-	if n < 0 || n > len(r.encoded) {
-		return nil, errPageShort
-	}
-	front, r.encoded = r.encoded[:n], r.encoded[n:]
-	return front, nil
-}
-
 // readValues resets out to n rows, the first of which it fills with the values of the current page.
 func (r *leafReader) readValues(out *vector.Vector, n int) (err error) {
-	encoding := parquet.Encoding(r.page.Encoding())
+	encoding := r.pages.header.valueEncoding()
 	if r.present > 0 && (encoding == parquet.Encodings.RLEDict || encoding == parquet.Encodings.PlainDict) {
 		return r.readCodes(out.ResetDictionary(&r.dictionary, n)[:r.present])
 	}

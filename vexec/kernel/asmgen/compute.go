@@ -1,6 +1,7 @@
 package main
 
 import (
+	"fmt"
 	"math"
 
 	"github.com/mmcloughlin/avo/build"
@@ -159,4 +160,32 @@ func prefetch() {
 		build.PREFETCHT0(at(base, offset, 1, 0))
 	})
 	build.RET()
+}
+
+// sumByGroup keeps a register of sums for each group. vals moves on by stride bytes at each step.
+func (x isa) sumByGroup(count int) {
+	const signature = "func(lanes *[8][8]int64, groups *uint32, vals *int64, n, stride int)"
+	x.function(fmt.Sprintf("sumBy%dGroups", count), signature, func() {
+		lanes, groups, vals, stride := param("lanes"), param("groups"), param("vals"), param("stride")
+		numbers, sums := make([]vec, count), make([]vec, count)
+		for group := range count {
+			numbers[group], sums[group] = x.constant(uint64(group)), x.zero()
+		}
+		loop(mapStep, func(i reg.Register) {
+			for offset := 0; offset < 8*mapStep; offset += x.bytes {
+				own, values := x.apply(build.VPMOVZXDQ, at(groups, i, 4, offset/2)), x.load(pointee(vals, offset))
+				for group, sum := range sums {
+					if belongs := x.equal(own, numbers[group]); x.wide() {
+						build.VPADDQ(values, sum, belongs, sum)
+					} else {
+						build.VPADDQ(x.and(values, belongs.(vec)), sum, sum)
+					}
+				}
+			}
+			build.ADDQ(stride, vals)
+		})
+		for group, sum := range sums {
+			x.move(sum, pointee(lanes, 64*group))
+		}
+	})
 }

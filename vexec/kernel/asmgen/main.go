@@ -31,7 +31,9 @@ func main() {
 		x.sum()
 		x.minMax()
 		x.markBytes()
+		x.sumByGroup(4)
 		if x.wide() {
+			x.sumByGroup(8)
 			x.selectSmallBitmap()
 		}
 	}
