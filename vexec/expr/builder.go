@@ -142,10 +142,14 @@ func (Builder) Cast(span fault.Span, e *Expr, t types.Type, try bool) (*Expr, er
 }
 
 // Assign converts e for storing in a column of type t. A BLOB parameter, which
-// is a []byte in Go, is taken as the bytes of a VARCHAR.
-func (b Builder) Assign(span fault.Span, e *Expr, t types.Type) (*Expr, error) {
-	if e.Op == Param && e.Type == types.Blob && t == types.Varchar {
-		return Builder{}.Call(span, "decode", e)
+// is a []byte in Go, is taken as the bytes of a VARCHAR or of JSON.
+func (Builder) Assign(span fault.Span, e *Expr, t types.Type) (*Expr, error) {
+	if e.Op == Param && e.Type == types.Blob && (t == types.Varchar || t == types.JSON) {
+		text, err := Builder{}.Call(span, "decode", e)
+		if err != nil {
+			return nil, err
+		}
+		e = text
 	}
 	return coerce(span, e, t)
 }

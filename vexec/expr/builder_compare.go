@@ -11,11 +11,11 @@ import (
 
 // Comparable casts exprs to the type in which op compares them, for the keys of
 // a join or a subquery. Any VARCHAR converts to the others' type, if that is a
-// date or a timestamp, or if op does not ask for an order.
+// date or a timestamp, or if op does not ask for an order. JSON always does.
 func (Builder) Comparable(span fault.Span, op Op, exprs ...*Expr) ([]*Expr, error) {
 	args := describe(exprs)
 	t, err := function.ComparisonType(args)
-	if err != nil && (op < Lt || op > Ge || slices.ContainsFunc(exprs, isMoment)) {
+	if err != nil && (op < Lt || op > Ge || slices.ContainsFunc(exprs, ordersWithText)) {
 		for i := range args {
 			if args[i].Type == types.Varchar || args[i].Type == types.JSON {
 				args[i] = function.Arg{Type: types.Varchar, Loose: true}
@@ -26,22 +26,10 @@ func (Builder) Comparable(span fault.Span, op Op, exprs ...*Expr) ([]*Expr, erro
 	if err != nil {
 		return nil, fault.Place(err, span)
 	}
-	if t == types.Date && slices.ContainsFunc(exprs, spellsTimeOfDay) {
-		t = types.Timestamp
-	}
 	return coerceAll(span, exprs, t)
 }
 
-func isMoment(e *Expr) bool { return e.Type == types.Date || e.Type == types.Timestamp }
-
-// spellsTimeOfDay reports whether e is a literal that a cast to DATE would cut short.
-func spellsTimeOfDay(e *Expr) bool {
-	if e.Op != Const || e.Type != types.Varchar {
-		return false
-	}
-	micros, ok := types.ParseTimestamp(e.Value.Text())
-	return ok && micros%types.MicrosPerDay != 0
-}
+func ordersWithText(e *Expr) bool { return e.Type == types.Date || e.Type == types.Timestamp || e.Type == types.JSON }
 
 // Compare returns left op right, for op from Eq to NotDistinct.
 func (b Builder) Compare(span fault.Span, op Op, left, right *Expr) (*Expr, error) {

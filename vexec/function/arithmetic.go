@@ -127,12 +127,7 @@ func resolveQuotient(s *Scalar, args []Arg) error {
 	if t, _ := operandTypes(args); t.IsInteger() {
 		s.become(exactDivision(t, false))
 	} else {
-		s.become(fn2(double, double, double, func(r *row, a, b float64) float64 {
-			if b == 0 {
-				r.divisionByZero()
-			}
-			return a / b
-		}))
+		s.become(floatDivision(func(a, b float64) float64 { return a / b }))
 	}
 	s.CanFail = !safeDivisor(args[1])
 	return nil
@@ -142,13 +137,26 @@ func resolveRemainder(s *Scalar, args []Arg) error {
 	a, b := operandTypes(args)
 	scale := max(a.Scale, b.Scale)
 	t, _ := types.Common(a, b)
-	if t == types.Double || t.Scale < scale {
+	switch {
+	case t == types.Double:
 		s.become(pure2(double, double, double, math.Mod))
 		return nil
+	case t.Scale < scale: // no DECIMAL has room for both
+		s.become(floatDivision(math.Mod))
+	default:
+		s.become(exactDivision(t, true))
 	}
-	s.become(exactDivision(t, true))
 	s.CanFail = !safeDivisor(args[1])
 	return nil
+}
+
+func floatDivision(divide func(a, b float64) float64) overload {
+	return fn2(double, double, double, func(r *row, a, b float64) float64 {
+		if b == 0 {
+			r.divisionByZero()
+		}
+		return divide(a, b)
+	})
 }
 
 func exactDivision(t types.Type, remainder bool) overload {

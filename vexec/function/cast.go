@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"strings"
 
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
@@ -29,7 +30,7 @@ func CastCanFail(from, to types.Type) bool {
 	case from == to, from == types.Null, to == types.Varchar, from == types.UUID && to == types.Blob:
 		return false
 	case to == types.JSON:
-		return from.Physical() == types.PhysicalString
+		return from == types.Varchar
 	case countable(from) && (to == types.Double || to == types.Boolean):
 		return false
 	case countable(from) && from != types.Double && to.IsExact():
@@ -95,7 +96,7 @@ func convert(v types.Value, to types.Type, buf *[]byte) (result types.Value, ok 
 	case from == types.Varchar && to == types.Blob:
 		b, ok := types.AppendParsedBlob((*buf)[:0], v.Text())
 		return built(b), ok
-	case from == types.Varchar, from == types.Blob && to == types.JSON:
+	case from == types.Varchar:
 		return types.Parse(to, v.Text())
 	case to == types.Varchar:
 		return built(v.Append((*buf)[:0])), true
@@ -161,10 +162,11 @@ func convertJSON(doc string, to types.Type, buf *[]byte) (types.Value, bool) {
 		return convert(types.NewBool(doc == "true"), to, buf)
 	case isString(doc):
 		return types.Parse(to, unquote(doc))
-	case to == types.Boolean:
-		f, ok := types.ParseDouble(doc)
-		return types.NewBool(f != 0), ok
+	case to == types.Boolean, to.IsInteger() && strings.ContainsAny(doc, ".eE"):
+		f, isNumber := types.ParseDouble(doc)
+		result, ok := convertNumber(types.NewDouble(f), to)
+		return result, ok && isNumber
 	}
 	result, ok := types.Parse(to, doc)
-	return result, ok && to.IsNumeric()
+	return result, ok && (to.IsNumeric() || to == types.Blob)
 }

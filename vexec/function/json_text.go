@@ -27,7 +27,9 @@ func AppendJSON(dst []byte, v types.Value) []byte {
 		return appendQuoted(dst, v.String())
 	case t == types.Double && !(math.Abs(v.Float64()) <= math.MaxFloat64):
 		return append(dst, "null"...) // JSON has no way to write it
-	case t.Scale > 0:
+	case t == types.Double:
+		return appendJSONDouble(dst, v.Float64())
+	case t.Scale > 0 && t.Precision <= 15: // DuckDB writes these by way of DOUBLE
 		if dst = bytes.TrimRight(v.Append(dst), "0"); dst[len(dst)-1] == '.' {
 			dst = append(dst, '0')
 		}
@@ -36,6 +38,18 @@ func AppendJSON(dst []byte, v types.Value) []byte {
 		return v.Append(dst)
 	}
 	return append(v.Append(append(dst, '"')), '"')
+}
+
+func appendJSONDouble(dst []byte, f float64) []byte {
+	if size := math.Abs(f); size >= 1e21 || size < 1e-6 && size != 0 {
+		digits, exponent, _ := strings.Cut(strconv.FormatFloat(f, 'e', -1, 64), "e")
+		power, _ := strconv.ParseInt(exponent, 10, 64)
+		return strconv.AppendInt(append(append(dst, digits...), 'e'), power, 10)
+	}
+	if dst = strconv.AppendFloat(dst, f, 'f', -1, 64); f == math.Trunc(f) {
+		dst = append(dst, ".0"...)
+	}
+	return dst
 }
 
 const (
@@ -130,8 +144,8 @@ func appendMinifiedString(dst []byte, quoted string) []byte {
 
 func appendMinifiedNumber(dst []byte, number string) []byte {
 	if strings.ContainsAny(number, ".eE") {
-		if f, _ := types.ParseDouble(number); math.Abs(f) < 1e16 && math.Abs(f) >= 1e-4 || f == 0 {
-			return types.AppendDouble(dst, f)
+		if f, _ := types.ParseDouble(number); !math.IsInf(f, 0) {
+			return appendJSONDouble(dst, f)
 		}
 	}
 	return append(dst, number...)

@@ -13,9 +13,9 @@ import (
 func regexpFunctions() []definition {
 	s, n := types.Varchar, types.BigInt
 	return []definition{
-		define("regexp_matches(s, pattern[, options])", "Whether the pattern matches anywhere. Also `s REGEXP pattern`.",
+		define("regexp_matches(s, pattern[, options])", "Whether the pattern matches anywhere. Also `~` and `REGEXP`.",
 			withOptions(boolean, regexpMatches, s, s)...).alias("regexp_like"),
-		define("regexp_full_match(s, pattern[, options])", "Whether it matches all of `s`. Also `~` and `SIMILAR TO`.",
+		define("regexp_full_match(s, pattern[, options])", "Whether it matches all of `s`. Also `SIMILAR TO`.",
 			withOptions(boolean, regexpFullMatch, s, s)...),
 		define("regexp_extract(s, pattern[, group][, options])", "The first match, or a group of it, or the empty string.",
 			append(withOptions(text, regexpExtract, s, s, n), withOptions(text, regexpExtract, s, s)...)...),

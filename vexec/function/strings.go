@@ -243,7 +243,7 @@ func translate(r *row, s, from, to string) string {
 func overlay(r *row, args []types.Value) string {
 	s, replacement, before := args[0].Text(), args[1].Text(), clampPosition(args[2].Int64())-1
 	count := runeCount(replacement)
-	if len(args) == 4 {
+	if len(args) == 4 && args[3].Int64() >= 0 {
 		count = clampPosition(args[3].Int64())
 	}
 	head, tail := s[:runeOffset(s, max(before, 0))], s[runeOffset(s, max(before+count, 0)):]

@@ -125,12 +125,17 @@ var timeParts = []*timePart{
 	{name: "isoyear", summary: "The year of the ISO week.", ofDate: isoYearOf, rising: true},
 	{name: "yearweek", summary: "The ISO year and week, as in 202409.", unit: types.IntervalUnit{Days: 7}, ofDate: yearWeekOf},
 	{name: "era", summary: "1 from year 1 on, and 0 before.", ofDate: func(d int64) int64 { return truth(yearOf(d) > 0) }},
-	clockPart("timezone_hour", "0, since times are in UTC.", 0, func(int64) int64 { return 0 }),
-	clockPart("timezone_minute", "0, likewise.", 0, func(int64) int64 { return 0 }),
+	{
+		name: "timezone_hour", aliases: []string{"timezone_minute"}, summary: "0, since times are in UTC.",
+		ofClock: func(int64) int64 { return 0 },
+	},
 }
 
 func lookupPart(name string) (*timePart, error) {
 	lower := strings.ToLower(name)
+	if lower == "timezone" { // the function of that name does something else
+		lower = "timezone_hour"
+	}
 	unit, isUnit := types.LookupIntervalUnit(lower)
 	for _, p := range timeParts {
 		if p.name == lower || slices.Contains(p.aliases, lower) || isUnit && p.unit == unit {
