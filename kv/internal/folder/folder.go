@@ -7,8 +7,10 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
+	"runtime"
 	"slices"
 	"strings"
+	"syscall"
 	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -30,8 +32,6 @@ const (
 	tempName     = "tmp"
 	markerFormat = "Riffle database, format %d\n"
 )
-
-var errHeld = errors.New("the lock is held")
 
 // A Folder is a locked database folder.
 type Folder struct {
@@ -180,17 +180,19 @@ func (f *Folder) acquire() (err error) {
 	if errors.Is(err, errors.ErrUnsupported) {
 		f.lock, err = f.fs.Lock(f.join(lockName))
 	}
-	if err == nil {
-		return nil
+	if !isHeld(err) {
+		return f.failed(err)
 	}
-	holder, _ := f.read(holderName) // absent if the holder could not write it
-	if holder != "" {
-		return fault.New(fault.Locked, "database %q is locked: it is in use by %s", f.path, strings.TrimSpace(holder))
+	holder, _ := f.read(holderName)
+	if holder == "" { // it could not write the file
+		holder = "another process"
 	}
-	if errors.Is(err, errHeld) {
-		return fault.New(fault.Locked, "database %q is locked: it is in use by another process", f.path)
-	}
-	return f.failed(err)
+	return fault.New(fault.Locked, "database %q is locked: it is in use by %s", f.path, strings.TrimSpace(holder))
+}
+
+func isHeld(err error) bool {
+	const windowsSharingViolation = syscall.Errno(32)
+	return errors.Is(err, syscall.EAGAIN) || runtime.GOOS == "windows" && errors.Is(err, windowsSharingViolation)
 }
 
 func describeProcess() string {

@@ -24,7 +24,7 @@ func lockDirectory(path string) (io.Closer, error) {
 	}
 	_ = dir.Close()
 	if errors.Is(err, unix.EWOULDBLOCK) {
-		return nil, errHeld
+		return nil, err
 	}
 	return nil, errors.ErrUnsupported // as on some network file systems
 }

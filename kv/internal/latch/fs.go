@@ -1,6 +1,7 @@
 package latch
 
 import (
+	"errors"
 	"io"
 	"os"
 	"strings"
@@ -98,6 +99,17 @@ func (fs *FS) Stat(name string) (vfs.FileInfo, error) {
 		}
 	}
 	return fs.FS.Stat(name)
+}
+
+// List implements [vfs.FS]. It trips the latch rather than fail, since Pebble lists its
+// folder late in opening, and a goroutine that it has started by then would panic.
+func (fs *FS) List(dir string) ([]string, error) {
+	names, err := fs.FS.List(dir)
+	if err != nil && !errors.Is(err, os.ErrNotExist) {
+		fs.Trip(err)
+		return nil, nil
+	}
+	return names, err
 }
 
 // OpenDir implements [vfs.FS].

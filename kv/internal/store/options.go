@@ -46,6 +46,8 @@ func (s *Store) newOptions(config Config) *pebble.Options {
 	// Chunks are compressed already.
 	options.ApplyCompressionSettings(func() pebble.DBCompressionSettings { return pebble.DBCompressionNone })
 	options.Experimental.SpanPolicyFunc = splitByFirstByte
+	// Otherwise a flush may have to read tables, and would retry for ever on a damaged one.
+	options.Experimental.DisableIngestAsFlushable = func() bool { return true }
 	options.EnsureDefaults()
 	return options
 }

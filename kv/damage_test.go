@@ -1,0 +1,187 @@
+package kv
+
+import (
+	"bytes"
+	"cmp"
+	"math/rand/v2"
+	"os"
+	"path/filepath"
+	"strings"
+	"testing"
+
+	"github.com/riffledb/riffle/kv/internal/chunk"
+	"github.com/riffledb/riffle/kv/internal/store"
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// Each file is damaged in turn. Reading gives the right rows or an error, and all is well once the file is mended.
+func TestDamagedFiles(t *testing.T) {
+	original, w := t.TempDir(), newWorkload(1)
+	for range 2 { // the second open moves the log into tables
+		db := mustOpen(t, Options{Path: original, SmallLimits: true})
+		for range 12 {
+			must(t, w.transaction(db))
+		}
+		must(t, db.Close())
+	}
+	must(t, mustOpen(t, Options{Path: original, SmallLimits: true}).Close())
+	read := func(path string) error {
+		db, err := Open(Options{Path: path, Pool: memory.NewPool(64 << 20), SmallLimits: true})
+		if err != nil {
+			return err
+		}
+		s := snapshot(t, db)
+		err = w.committed.verify(s, w.random)
+		s.Close()
+		return cmp.Or(err, db.Close())
+	}
+	damages := map[string]func(path string, data []byte) error{
+		"removed": func(path string, _ []byte) error { return os.Remove(path) },
+		"emptied": func(path string, _ []byte) error { return os.Truncate(path, 0) },
+		"halved":  func(path string, data []byte) error { return os.Truncate(path, int64(len(data)/2)) },
+		"flipped": func(path string, data []byte) error {
+			data = bytes.Clone(data)
+			data[w.random.IntN(len(data)/2)] ^= 0x10
+			return os.WriteFile(path, data, 0o644)
+		},
+	}
+	files, err := filepath.Glob(filepath.Join(original, "store", "*"))
+	must(t, err)
+	detected := 0
+	for _, file := range append(files, filepath.Join(original, "RIFFLE")) {
+		data, err := os.ReadFile(file)
+		if must(t, err); len(data) < 2 || strings.HasSuffix(file, ".log") {
+			continue // Damage to the end of the last log is what a power cut leaves.
+		}
+		for how, damage := range damages {
+			path := filepath.Join(t.TempDir(), "db")
+			must(t, os.CopyFS(path, os.DirFS(original)))
+			victim := path + strings.TrimPrefix(file, original)
+			must(t, damage(victim, data))
+			err := read(path)
+			if err == nil {
+				continue
+			}
+			detected++
+			if fault.CodeOf(err) != fault.Corrupt {
+				t.Errorf("%s %s: code %q: %.200v", filepath.Base(file), how, fault.CodeOf(err), err)
+			}
+			must(t, os.WriteFile(victim, data, 0o644))
+			if err := read(path); err != nil {
+				t.Errorf("%s %s, and mended: %.200v", filepath.Base(file), how, err)
+			}
+		}
+	}
+	if detected < 10 {
+		t.Errorf("only %d kinds of damage were noticed", detected)
+	}
+}
+
+func TestCheckFindsPlantedDamage(t *testing.T) {
+	const rows = 5000
+	// rechunk replaces a column of the only group by values that encode to the same size.
+	rechunk := func(col int, value func(row int64) int64) func(*table, store.Batch) {
+		return func(table *table, batch store.Batch) {
+			var v vector.Vector
+			for i := range vector.Reset[int64](&v, types.BigInt, rows) {
+				v.Set(i, integer(value(int64(i))))
+			}
+			data, _ := new(chunk.Encoder).Encode(nil, nil, &v)
+			c := table.groups[0].columns[col]
+			c.size = len(data)
+			batch.Set(makeKey(chunkKind, c.id), data)
+		}
+	}
+	put := func(values ...types.Value) func(*table, store.Batch) {
+		return func(table *table, _ store.Batch) {
+			table.set(rows, version{row: table.layout.Pack(values), present: true})
+			table.rows++
+		}
+	}
+	null := types.Value{}
+	for want, plant := range map[string]func(*table, store.Batch){
+		`column "label": the database is damaged`: func(table *table, batch store.Batch) {
+			batch.Delete(makeKey(chunkKind, table.groups[0].columns[2].id))
+		},
+		`row group 0, column "amount"`: func(table *table, batch store.Batch) {
+			c := table.groups[0].columns[1]
+			batch.Set(makeKey(chunkKind, c.id), bytes.Repeat([]byte{0x77}, c.size))
+		},
+		"outside the recorded bounds": rechunk(0, func(row int64) int64 { return row + 2 }),
+		`"by_amount": it has no entry for row 7`: func(table *table, batch store.Batch) {
+			entry := table.appendEntry(nil, 1, 7, table.layout.Pack(item(8)))
+			batch.Delete(table.indexes[1].space.appendStoreKey(nil, entry))
+		},
+		"duplicate key (id) = (3)":              put(item(3)...),
+		`column "id" is NOT NULL`:               put(null, null, null),
+		"there are 5000, but 5001 are recorded": func(table *table, _ store.Batch) { table.rows++ },
+	} {
+		db := mustOpen(t, Options{})
+		def := create(t, db, items(primaryKey, amountIndex))
+		loadItems(t, db, def, 1, rows)
+		must(t, checkSound(snapshot(t, db)))
+
+		tx, err := db.Begin(background, forever)
+		must(t, err)
+		batch := db.store.NewBatch()
+		plant(tx.edit(tx.state.table(def.ID)), batch)
+		must(t, batch.Commit())
+		tx.refresh()
+		s := tx.Snapshot()
+		problems, err := s.Check(background)
+		if err != nil || !strings.Contains(strings.Join(problems, "\n"), want) {
+			t.Errorf("got problems %q and error %v, want a problem with %q", problems, err, want)
+		}
+		s.Close()
+		tx.Rollback()
+	}
+}
+
+// FuzzRecords damages one record of a small store. Loading and checking it may fail, but must not panic.
+func FuzzRecords(f *testing.F) {
+	for seed := range uint64(40) {
+		random := rand.New(rand.NewPCG(seed, 3))
+		f.Add(random.Uint(), random.Uint(), []byte{byte(random.Uint())}, seed%8 == 0)
+	}
+	source := mustOpen(f, Options{Path: f.TempDir(), SmallLimits: true})
+	w := newWorkload(2)
+	for range 10 {
+		must(f, w.transaction(source))
+	}
+	var records [][2][]byte
+	disk := source.store.NewSnapshot()
+	must(f, disk.Each(makeKey(recordKind), makeKey(entryKind+1), func(key, value []byte) error {
+		records = append(records, [2][]byte{bytes.Clone(key), bytes.Clone(value)})
+		return nil
+	}))
+	disk.Release()
+	described := countKeys(f, source, recordKind) + countKeys(f, source, logKind) + countKeys(f, source, chunkKind)
+
+	f.Fuzz(func(t *testing.T, which, at uint, patch []byte, cut bool) {
+		db := mustOpen(t, Options{})
+		batch := db.store.NewBatch()
+		for _, record := range records {
+			batch.Set(record[0], record[1])
+		}
+		victim := records[which%uint(described)]
+		value := bytes.Clone(victim[1])
+		at %= uint(len(value) + 1)
+		if copy(value[at:], patch); cut {
+			value = value[:at]
+		}
+		batch.Set(victim[0], value)
+		must(t, batch.Commit())
+		disk := db.store.NewSnapshot()
+		defer disk.Release()
+		recovered, _, err := recoverState(disk)
+		if err == nil {
+			_, err = (&Snapshot{reader: reader{db: db, state: recovered, disk: disk}}).Check(background)
+		}
+		if err != nil {
+			wantCode(t, err, fault.Corrupt)
+		}
+	})
+}
