@@ -14,6 +14,9 @@ type scope struct {
 	key []string
 	// nesting is how many more levels of subquery may follow.
 	nesting int
+	// keyed asks for GROUP BY wherever there are aggregates. DuckDB loses the one
+	// row of an aggregate over nothing within a correlated set operation.
+	keyed bool
 }
 
 // plain forbids subqueries and outer columns, as an aggregate's argument must.

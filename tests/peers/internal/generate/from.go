@@ -57,7 +57,7 @@ func (g *Generator) kinds(count int) []kind {
 // from makes the FROM clause of a query within a scope, and adds its columns to that scope.
 func (g *Generator) from(within scope) (*Node, scope) {
 	tables, s := g.smallSource(scope{nesting: within.nesting})
-	s.outer, s.nesting = within.outer, within.nesting
+	s.outer, s.nesting, s.keyed = within.outer, within.nesting, within.keyed
 	for range pick(g, []int{0, 0, 0, 1, 1, min(2, within.nesting), min(3, within.nesting+1)}) {
 		tables, s = g.join(tables, s, false)
 	}

@@ -77,11 +77,11 @@ func (g *Generator) limit(columns int) *Node {
 }
 
 func (g *Generator) body(within scope, kinds []kind) *Node {
-	left := g.block(within, kinds)
 	if !g.chance(12) {
-		return left
+		return g.block(within, kinds)
 	}
-	right := g.block(within, kinds)
+	within.keyed = len(within.outer) > 0
+	left, right := g.block(within, kinds), g.block(within, kinds)
 	operator := pick(g, split("UNION|UNION|INTERSECT|EXCEPT")) + pick(g, split("| ALL"))
 	return fill("% "+operator+" %", left, right).or(left, right)
 }
@@ -142,7 +142,11 @@ func (g *Generator) where(s scope) *Node {
 func (g *Generator) grouped(source *Node, s scope, kinds []kind) *Node {
 	var keys []column
 	var names []string
-	for range g.random.IntN(4) {
+	count := g.random.IntN(4)
+	if s.keyed {
+		count = max(count, 1)
+	}
+	for range count {
 		if c := pick(g, s.columns); !slices.Contains(keys, c) {
 			keys, names = append(keys, c), append(names, c.name)
 		}
@@ -159,7 +163,7 @@ func (g *Generator) grouped(source *Node, s scope, kinds []kind) *Node {
 	groupBy, having := lit(""), lit("")
 	if all := strings.Join(names, ", "); all != "" {
 		sets := fmt.Sprintf("ROLLUP (%s)|CUBE (%[1]s)|GROUPING SETS ((%[1]s), (%s), ())", all, names[0])
-		if groupBy = lit(" GROUP BY " + all); g.chance(25) {
+		if groupBy = lit(" GROUP BY " + all); !s.keyed && g.chance(25) {
 			groupBy = lit(" GROUP BY " + pick(g, split(sets))).or(groupBy)
 		}
 	}
