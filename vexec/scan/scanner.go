@@ -94,7 +94,7 @@ func (s *scanner) scanBlock(block, n int) error {
 		if st.passesBlock = st.passesMorsel; st.passesBlock || n == s.morsel.Rows() {
 			continue
 		}
-		verdict := st.judge(s.morsel, block)
+		verdict := st.judgeBlock(s.morsel, block)
 		if verdict == vexec.NonePass {
 			s.skip(st, block*blockRows, n)
 			return nil
@@ -260,6 +260,12 @@ func appendShifted(dst, selection []uint16, block int) []uint16 {
 	start, first := len(dst), uint16(block*blockRows)
 	dst = slices.Grow(dst, len(selection))[:start+len(selection)]
 	shifted := dst[start:]
+	// No row overflows, so one addition shifts four of them.
+	for ; len(selection) >= 4 && len(shifted) >= 4; selection, shifted = selection[4:], shifted[4:] {
+		four := uint64(selection[0]) | uint64(selection[1])<<16 | uint64(selection[2])<<32 | uint64(selection[3])<<48
+		four += uint64(first) * 0x0001000100010001
+		shifted[0], shifted[1], shifted[2], shifted[3] = uint16(four), uint16(four>>16), uint16(four>>32), uint16(four>>48)
+	}
 	for i, row := range selection {
 		shifted[i] = row + first
 	}

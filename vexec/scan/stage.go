@@ -20,6 +20,8 @@ type stage struct {
 
 	passesMorsel, passesBlock bool // bounds show that there is no need to test
 
+	undecided int // blocks since bounds last decided one
+
 	tested, kept float64 // decayed, so that they follow the data
 	cost         rate
 }
@@ -55,6 +57,20 @@ func (st *stage) judge(m vexec.Morsel, block int) vexec.Verdict {
 		st.bounds[i] = m.Bounds(col, block)
 	}
 	return st.sieve.Judge(st.bounds)
+}
+
+// judgeBlock consults bounds only now and then while they decide nothing, as on
+// a column in no order, where reading them costs a tenth as much as the rows.
+func (st *stage) judgeBlock(m vexec.Morsel, block int) vexec.Verdict {
+	const patience, sampleEvery = 128, 7
+	if st.undecided++; st.undecided > patience && st.undecided%sampleEvery != 0 {
+		return vexec.SomeMayPass
+	}
+	verdict := st.judge(m, block)
+	if verdict != vexec.SomeMayPass {
+		st.undecided = 0
+	}
+	return verdict
 }
 
 func (st *stage) skipped(rows, blocks int64) {
