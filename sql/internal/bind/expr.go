@@ -1,21 +1,21 @@
 package bind
 
 import (
-	"strconv"
-	"strings"
-
 	"github.com/riffledb/riffle/sql/internal/ast"
-	"github.com/riffledb/riffle/vexec/aggregate"
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
-	"github.com/riffledb/riffle/vexec/window"
 )
 
 func (f *frame) expr(e ast.Expr) (*expr.Expr, error) {
 	if f.expanding > 0 {
 		if err := f.grow(e, 1); err != nil {
 			return nil, err
+		}
+	}
+	if f.grouped {
+		if key := f.block.groups.writtenKey(e); key != nil {
+			return key, nil
 		}
 	}
 	switch e := e.(type) {
@@ -110,55 +110,6 @@ func (f *frame) typed(e ast.Expr, t types.Type) (*expr.Expr, error) {
 }
 
 func (f *frame) condition(e ast.Expr) (*expr.Expr, error) { return f.typed(e, types.Boolean) }
-
-func literal(l *ast.Literal) (*expr.Expr, error) {
-	var v types.Value
-	switch l.Kind {
-	case ast.Null:
-	case ast.Bool:
-		v = types.NewBool(l.Text == "true")
-	case ast.String:
-		v = types.NewString(types.Varchar, l.Text)
-	case ast.Blob:
-		v = types.NewString(types.Blob, l.Text)
-	default:
-		var ok bool
-		if v, ok = number(l); !ok {
-			return nil, errorAt(l, fault.OutOfRange, "this number is too large")
-		}
-	}
-	e := expr.NewConst(v)
-	e.Span = l.Span()
-	return e, nil
-}
-
-// number gives a literal the narrowest exact type that holds it, or else DOUBLE.
-func number(l *ast.Literal) (types.Value, bool) {
-	switch l.Kind {
-	case ast.Integer:
-		if n, err := strconv.ParseInt(l.Text, 10, 64); err == nil {
-			return types.NewInt64(types.BigInt, n), true
-		}
-		if v, ok := types.Parse(types.HugeInt, l.Text); ok {
-			return v, true
-		}
-	case ast.Decimal:
-		whole, fraction, _ := strings.Cut(strings.TrimPrefix(l.Text, "-"), ".")
-		if digits := len(whole) + len(fraction); digits <= types.MaxPrecision {
-			return types.Parse(types.Decimal(digits, len(fraction)), l.Text)
-		}
-	}
-	return types.Parse(types.Double, l.Text)
-}
-
-func (b *binder) param(p *ast.Param) (*expr.Expr, error) {
-	if b.ctx.Env == nil || p.Index >= len(b.ctx.Env.Params) {
-		return nil, errorAt(p, fault.Invalid, "this parameter has no value")
-	}
-	e := expr.NewParam(p.Index, b.ctx.Env.Params[p.Index].Type)
-	e.Span = p.Span()
-	return e, nil
-}
 
 func (f *frame) unary(e *ast.Unary) (*expr.Expr, error) {
 	switch e.Op {
@@ -272,33 +223,4 @@ func (f *frame) castExpr(e *ast.Cast) (*expr.Expr, error) {
 		return nil, err
 	}
 	return f.build.Cast(e.Span(), x, t, e.Try)
-}
-
-func (f *frame) callExpr(call *ast.Call) (*expr.Expr, error) {
-	name := call.Name
-	isScalar, isAggregate := f.ctx.Functions.Has(name), aggregate.Exists(name)
-	plain := !call.Star && !call.Distinct && !call.IgnoreNulls && call.Filter == nil && call.OrderBy == nil
-	switch {
-	case call.Over != nil && (isAggregate || window.Exists(name)):
-		return f.windowCall(call)
-	case plain && call.Over == nil && (name == "grouping" || name == "grouping_id"):
-		return f.groupingCall(call)
-	case plain && len(call.Args) > 1 && (name == "min" || name == "max"):
-		// SQLite's spelling of least and greatest.
-		return f.apply(call, map[string]string{"min": "least", "max": "greatest"}[name], call.Args...)
-	case isAggregate:
-		return f.aggregateCall(call)
-	case isScalar && plain && call.Over == nil:
-		return f.apply(call, name, call.Args...)
-	case isScalar:
-		return nil, errorAt(call, fault.Invalid,
-			"%s() is not an aggregate, so it takes no *, DISTINCT, ORDER BY, FILTER or OVER", name)
-	case window.Exists(name):
-		return nil, errorAt(call, fault.Invalid, "%s() needs an OVER clause", name)
-	}
-	known := f.ctx.Functions.Names()
-	for _, doc := range append(aggregate.Docs(), window.Docs()...) {
-		known = append(append(known, doc.Name), doc.Aliases...)
-	}
-	return nil, errorAt(call, fault.NotFound, "function %q does not exist%s", name, suggest(name, known))
 }

@@ -14,11 +14,28 @@ import (
 type grouping struct {
 	active   bool
 	keys     []*expr.Expr
+	written  []writtenKey
 	sets     [][]int // nil unless there are several
 	setIndex plan.Column
 	calls    []aggregateCall
 	uses     int     // how often calls have been read
 	prelude  prelude // of keys and arguments
+}
+
+// A writtenKey is a key that holds a subquery. Binding it again would give other
+// columns, so its repetitions are known by how they are written.
+type writtenKey struct {
+	syntax ast.Expr
+	key    *expr.Expr
+}
+
+func (g *grouping) writtenKey(e ast.Expr) *expr.Expr {
+	for _, w := range g.written {
+		if ast.Equal(w.syntax, e) {
+			return w.key
+		}
+	}
+	return nil
 }
 
 func (g *grouping) findKey(e *expr.Expr) int {
@@ -134,17 +151,28 @@ func (s *block) groupKey(term ast.Expr) (key *expr.Expr, err error) {
 			i = f.findAlias(ref)
 		}
 	}
+	if i >= 0 && s.items[i].key != nil {
+		return s.items[i].key, nil
+	}
+	steps := len(f.prelude.steps)
 	if i < 0 {
-		return f.expr(term)
+		key, err = f.expr(term)
+	} else {
+		key, err = f.item(i)
+		term = s.items[i].expr
 	}
-	item := &s.items[i]
-	if item.key == nil {
-		if key, err = f.item(i); err != nil {
-			return nil, err
-		}
-		item.key = s.groups.keys[s.groups.addKey(key)]
+	if err != nil {
+		return nil, err
 	}
-	return item.key, nil
+	position := s.groups.addKey(key)
+	key = s.groups.keys[position]
+	if i >= 0 {
+		s.items[i].key = key
+	}
+	if len(f.prelude.steps) > steps {
+		s.groups.written = append(s.groups.written, writtenKey{term, key})
+	}
+	return key, nil
 }
 
 // groupingCall binds grouping(a, b, …): a bit for each key, set where the row's set leaves it out.

@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
@@ -71,9 +72,12 @@ func (r relation) position(term ast.Expr) (int, error) {
 		return i, err
 	}
 	name := columnName(ast.SelectItem{Expr: term})
-	for _, columns := range append([][]column{r.columns}, r.branches...) {
-		for i, c := range columns {
-			if strings.EqualFold(c.name, name) {
+	for _, named := range []func(column) bool{
+		func(c column) bool { return strings.EqualFold(c.name, name) },
+		func(c column) bool { return name != "" && strings.EqualFold(c.origin, name) },
+	} {
+		for _, columns := range append([][]column{r.columns}, r.branches...) {
+			if i := slices.IndexFunc(columns, named); i >= 0 {
 				return i, nil
 			}
 		}
@@ -98,7 +102,7 @@ func ordinal(term ast.Expr, columns int, clause string) (int, error) {
 // orderItems returns the ORDER BY of q, with ALL written as ordinals.
 func orderItems(q *ast.Query, columns int) []ast.OrderItem {
 	if !q.OrderByAll {
-		return q.OrderBy
+		return flattenOrder(q.OrderBy)
 	}
 	items := make([]ast.OrderItem, columns)
 	for i := range items {
@@ -106,6 +110,25 @@ func orderItems(q *ast.Query, columns int) []ast.OrderItem {
 		items[i].Expr = &ast.Literal{Pos: q.Pos, Kind: ast.Integer, Text: strconv.Itoa(i + 1)}
 	}
 	return items
+}
+
+// flattenOrder replaces each row among items by its fields. Within a row, NULL is the greatest value.
+func flattenOrder(items []ast.OrderItem) (flat []ast.OrderItem) {
+	for _, item := range items {
+		if _, ok := item.Expr.(*ast.Row); !ok {
+			flat = append(flat, item)
+			continue
+		}
+		if item.Nulls = ast.NullsLast; item.Desc {
+			item.Nulls = ast.NullsFirst
+		}
+		for _, item.Expr = range flattenRow(nil, item.Expr) {
+			if _, constant := item.Expr.(*ast.Literal); !constant {
+				flat = append(flat, item)
+			}
+		}
+	}
+	return flat
 }
 
 func (b *binder) sortKey(e *expr.Expr, item ast.OrderItem) plan.SortKey {
@@ -118,7 +141,7 @@ func (b *binder) sortKey(e *expr.Expr, item ast.OrderItem) plan.SortKey {
 
 func (f *frame) sortKeys(items []ast.OrderItem) ([]plan.SortKey, error) {
 	var keys []plan.SortKey
-	for _, item := range items {
+	for _, item := range flattenOrder(items) {
 		e, err := f.expr(item.Expr)
 		if err != nil {
 			return nil, err

@@ -12,6 +12,7 @@ import (
 // A regrouper rewrites expressions over the rows of FROM to read the groups.
 type regrouper struct {
 	*block
+	node  *plan.Aggregate
 	input plan.ColumnSet
 	// results holds what stands for each key above the Aggregate.
 	results []*expr.Expr
@@ -27,9 +28,9 @@ func (s *block) aggregate(n plan.Node) (plan.Node, error) {
 	for _, call := range s.groups.calls {
 		node.Calls = append(node.Calls, call.AggregateCall)
 	}
-	r := &regrouper{block: s, input: plan.SetOf(node.Input.Output())}
+	r := &regrouper{block: s, node: node, input: plan.SetOf(node.Input.Output())}
 	for _, key := range s.groups.keys {
-		if err := r.addKey(node, key); err != nil {
+		if err := r.addKey(key); err != nil {
 			return nil, err
 		}
 	}
@@ -46,8 +47,8 @@ func (s *block) aggregate(n plan.Node) (plan.Node, error) {
 	return node, r.err
 }
 
-func (r *regrouper) addKey(node *plan.Aggregate, key *expr.Expr) error {
-	compared, label := r.comparable(key), "key"
+func (r *regrouper) addKey(key *expr.Expr) error {
+	node, compared, label := r.node, r.comparable(key), "key"
 	if key.Op == expr.Column {
 		label = r.plan.Labels[key.ID]
 	}
@@ -100,6 +101,11 @@ func (r *regrouper) rewrite(e *expr.Expr) *expr.Expr {
 		return r.results[i]
 	}
 	if e.Op == expr.Column && r.input.Has(e.ID) && r.err == nil {
+		if r.followsFromKeys(e.ID) {
+			key := expr.NewColumn(e.ID, e.Type) // It has no collation, so adding it cannot fail.
+			r.groups.keys, r.err = append(r.groups.keys, key), r.addKey(key)
+			return r.results[len(r.results)-1]
+		}
 		r.err = fault.At(e.Span, fault.Invalid,
 			"column %q must be in GROUP BY, or inside an aggregate such as any_value()", r.plan.Labels[e.ID])
 	}
@@ -115,4 +121,20 @@ func (r *regrouper) rewrite(e *expr.Expr) *expr.Expr {
 		}
 	}
 	return result
+}
+
+// followsFromKeys reports whether a column is that of a table whose whole primary key
+// is among the keys, so that it has one value in each group.
+func (r *regrouper) followsFromKeys(id expr.ColumnID) bool {
+	for _, t := range r.scope.tables {
+		if t.scan == nil || !slices.Contains(plan.IDs(t.scan.Columns), id) {
+			continue
+		}
+		primary := t.scan.Table.PrimaryKey()
+		return primary != nil && r.groups.sets == nil && !slices.ContainsFunc(primary.Columns, func(position int) bool {
+			i := r.groups.findKey(t.columns[position].Ref())
+			return i < 0 || r.caseless[r.groups.keys[i]] && !t.columns[position].caseless
+		})
+	}
+	return false
 }

@@ -17,6 +17,8 @@ type column struct {
 	plan.Column
 	name     string
 	caseless bool
+	// origin is the name of the column of FROM that a result column merely renames.
+	origin string
 	// merged stands in for Column where FULL JOIN … USING has made one of two.
 	merged *expr.Expr
 }
@@ -208,7 +210,7 @@ func renamed(columns []column, names []ast.Name) ([]column, error) {
 			key = strings.ToLower(name)
 			suffixes[base]++
 		}
-		columns[i].name, suffixes[key] = name, 1
+		columns[i].name, columns[i].origin, suffixes[key] = name, "", 1
 	}
 	return columns, nil
 }

@@ -206,6 +206,9 @@ func (s *block) project(n plan.Node) relation {
 		c := column{name: "order", caseless: s.caseless[e]}
 		if i < len(s.items) {
 			c.name = s.items[i].name
+			if ref, ok := s.items[i].expr.(*ast.ColumnRef); ok {
+				c.origin = ref.Name
+			}
 		}
 		if e.Op == expr.Column && (s.env.outer == nil || own.Has(e.ID)) {
 			c.Column = plan.Column{ID: e.ID, Type: e.Type}

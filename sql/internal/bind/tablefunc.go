@@ -18,6 +18,9 @@ func (b *binder) tableFunc(e env, call *ast.TableFunc) (plan.Node, *scope, error
 	if call.Name == "generate_series" || call.Name == "range" {
 		return b.series(e, call)
 	}
+	if list, ok := soleList(call); ok && call.Name == "unnest" {
+		return b.unnest(e, call, list)
+	}
 	var options []ast.Option
 	for _, arg := range call.Args {
 		options = append(options, ast.Option{Value: arg})
@@ -31,6 +34,27 @@ func (b *binder) tableFunc(e env, call *ast.TableFunc) (plan.Node, *scope, error
 	if err != nil {
 		return nil, nil, err
 	}
+	return expose(rel, call.Name, call.Alias)
+}
+
+func soleList(call *ast.TableFunc) (list *ast.List, ok bool) {
+	if len(call.Args) == 1 && len(call.Options) == 0 {
+		list, ok = call.Args[0].(*ast.List)
+	}
+	return list, ok && len(list.Items) > 0
+}
+
+// unnest binds unnest([a, b, …]) as VALUES.
+func (b *binder) unnest(e env, call *ast.TableFunc, list *ast.List) (plan.Node, *scope, error) {
+	values := &ast.Values{Pos: list.Pos}
+	for _, item := range list.Items {
+		values.Rows = append(values.Rows, []ast.Expr{item})
+	}
+	rel, err := b.values(e, values)
+	if err != nil {
+		return nil, nil, err
+	}
+	rel.columns[0].name = cmp.Or(call.Alias.Name.Text, call.Name)
 	return expose(rel, call.Name, call.Alias)
 }
 

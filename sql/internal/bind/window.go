@@ -36,11 +36,8 @@ func (w *windowing) apply(n plan.Node) plan.Node {
 }
 
 func (f *frame) windowCall(call *ast.Call) (*expr.Expr, error) {
-	switch {
-	case !f.windowed:
+	if !f.windowed {
 		return nil, errorAt(call, fault.Invalid, "a window function is not allowed in %s", f.clause)
-	case len(call.OrderBy) > 0:
-		return nil, errorAt(call, fault.Unsupported, "a window function cannot order its arguments; order its window")
 	}
 	w := &f.block.windows
 	inside := *f
@@ -97,11 +94,11 @@ func (f *frame) windowParts(call *ast.Call) (bound windowCall, err error) {
 			return bound, err
 		}
 	}
-	over, err := inherit(*call.Over, f.block.sel.Windows)
+	over, err := f.windowOf(call)
 	if err != nil {
 		return bound, err
 	}
-	if bound.node.Partition, err = f.exprs(over.PartitionBy); err != nil {
+	if bound.node.Partition, err = f.exprs(flattenRow(nil, &ast.Row{Items: over.PartitionBy})); err != nil {
 		return bound, err
 	}
 	for i, e := range bound.node.Partition {
@@ -111,6 +108,21 @@ func (f *frame) windowParts(call *ast.Call) (bound windowCall, err error) {
 		return bound, err
 	}
 	return bound, f.windowFrame(&bound, over.Frame)
+}
+
+// windowOf returns the window of call. An order of the arguments becomes that of the
+// window, which is the same thing if each row sees its whole partition.
+func (f *frame) windowOf(call *ast.Call) (ast.Window, error) {
+	over, err := inherit(*call.Over, f.block.sel.Windows)
+	if err != nil || len(call.OrderBy) == 0 {
+		return over, err
+	}
+	if len(over.OrderBy) > 0 || over.Frame != nil || call.WithinGroup && ordersItsInput(call.Name) {
+		return over, errorAt(call, fault.Unsupported,
+			"a window function can order its arguments only if its window has no order and no frame")
+	}
+	over.OrderBy, over.Frame = call.OrderBy, &ast.Frame{Unit: ast.Rows, End: ast.Bound{Kind: ast.UnboundedFollowing}}
+	return over, nil
 }
 
 // inherit completes w from the named window that it builds on, which sees only those before it.
