@@ -29,7 +29,9 @@ func (Builder) Comparable(span fault.Span, op Op, exprs ...*Expr) ([]*Expr, erro
 	return coerceAll(span, exprs, t)
 }
 
-func ordersWithText(e *Expr) bool { return e.Type == types.Date || e.Type == types.Timestamp || e.Type == types.JSON }
+func ordersWithText(e *Expr) bool {
+	return e.Type == types.Date || e.Type == types.Timestamp || e.Type == types.JSON
+}
 
 // Compare returns left op right, for op from Eq to NotDistinct.
 func (b Builder) Compare(span fault.Span, op Op, left, right *Expr) (*Expr, error) {

@@ -1,8 +1,6 @@
 package expr
 
 import (
-	"slices"
-
 	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -58,43 +56,4 @@ func (m *membership) run(out *vector.Vector, args []*vector.Vector, n int) error
 	}
 	out.MergeNulls(args[0].Validity())
 	return nil
-}
-
-// newLookup returns a test for being among values, on a vector that vector.Comparable made.
-func newLookup(t types.Type, values []types.Value) func(dst []int64, v *vector.Vector) {
-	switch {
-	case t == types.Double:
-		return lookupOf(values, func(v types.Value) int64 { return types.FloatKey(v.Float64()) })
-	case t == types.Interval:
-		return lookupOf(values, func(v types.Value) int64 { return v.Int128().Hi })
-	case t.Physical() == types.PhysicalString:
-		return lookupOf(values, types.Value.Text)
-	case t.Physical() == types.PhysicalInt128:
-		return lookupOf(values, types.Value.Int128)
-	}
-	return lookupOf(values, types.Value.Int64)
-}
-
-func lookupOf[T int64 | types.Int128 | string](values []types.Value, key func(types.Value) T) func([]int64, *vector.Vector) {
-	const searchedItems = 8
-	keys := make([]T, len(values))
-	for i, v := range values {
-		keys[i] = key(v)
-	}
-	if len(keys) <= searchedItems {
-		return func(dst []int64, v *vector.Vector) {
-			for i, value := range vector.Values[T](v)[:len(dst)] {
-				dst[i] = truth(slices.Contains(keys, value))
-			}
-		}
-	}
-	set := make(map[T]bool, len(keys))
-	for _, k := range keys {
-		set[k] = true
-	}
-	return func(dst []int64, v *vector.Vector) {
-		for i, value := range vector.Values[T](v)[:len(dst)] {
-			dst[i] = truth(set[value])
-		}
-	}
 }

@@ -142,7 +142,7 @@ func (s *nullSelector) choose(b *vector.Batch, round uint64, dst []uint16) ([]ui
 	return selectBits(dst, v.Validity(), b.N, s.valid), nil
 }
 
-// A valueRange is a test that an operand held as int64 lies inside, or outside, two bounds.
+// A valueRange is a test that an operand that compares as an int64 lies inside, or outside, two bounds.
 type valueRange struct {
 	operand   *Expr
 	low, high int64
@@ -159,10 +159,10 @@ func rangeOf(e *Expr) (r valueRange, ok bool) {
 		return valueRange{operand: a.operand, low: max(a.low, b.low), high: min(a.high, b.high)}, true
 	}
 	op, operand, value, ok := againstConstant(e)
-	if !ok || operand.Type.Physical() != types.PhysicalInt64 {
+	if !ok || vector.ComparableType(operand.Type).Physical() != types.PhysicalInt64 {
 		return r, false
 	}
-	c := value.Int64()
+	c := comparableKey(value)
 	r = valueRange{operand: operand, low: c, high: c, outside: op == Ne}
 	switch {
 	case op == Lt && c == math.MinInt64, op == Gt && c == math.MaxInt64:
@@ -208,12 +208,19 @@ type rangeSelector struct {
 	operand   *node
 	low, high int64
 	outside   bool
+	keys      *vector.Vector
 }
 
 func (s *rangeSelector) choose(b *vector.Batch, round uint64, dst []uint16) ([]uint16, error) {
 	v, err := s.operand.run(b, round)
 	if err != nil {
 		return nil, err
+	}
+	if v.Type != vector.ComparableType(v.Type) {
+		if s.keys == nil {
+			s.keys = new(vector.Vector)
+		}
+		v = vector.Comparable(v, s.keys)
 	}
 	if s.outside {
 		dst = kernel.SelectOutsideRange(dst, vector.Values[int64](v), s.low, s.high)

@@ -125,7 +125,7 @@ func safeDivisor(arg Arg) bool {
 
 func resolveQuotient(s *Scalar, args []Arg) error {
 	if t, _ := operandTypes(args); t.IsInteger() {
-		s.become(exactDivision(t, false))
+		planExactDivision(s, t, args[1], false)
 	} else {
 		s.become(floatDivision(func(a, b float64) float64 { return a / b }))
 	}
@@ -144,7 +144,7 @@ func resolveRemainder(s *Scalar, args []Arg) error {
 	case t.Scale < scale: // no DECIMAL has room for both
 		s.become(floatDivision(math.Mod))
 	default:
-		s.become(exactDivision(t, true))
+		planExactDivision(s, t, args[1], true)
 	}
 	s.CanFail = !safeDivisor(args[1])
 	return nil
@@ -157,6 +157,13 @@ func floatDivision(divide func(a, b float64) float64) overload {
 		}
 		return divide(a, b)
 	})
+}
+
+func planExactDivision(s *Scalar, t types.Type, divisor Arg, remainder bool) {
+	s.become(exactDivision(t, remainder))
+	if v, _ := CastValue(divisor.Value, t); t.Physical() == types.PhysicalInt64 && v.Int64() > 1 {
+		s.NewKernel = stateless(divideByConstant(t, v.Int64(), remainder))
+	}
 }
 
 func exactDivision(t types.Type, remainder bool) overload {
@@ -202,8 +209,20 @@ func signChange(onlyNegative bool) overload {
 			s.become(pure1(double, double, math.Abs))
 		case t == types.Double:
 			s.become(pure1(double, double, func(f float64) float64 { return -f }))
+		case t.Physical() == types.PhysicalInt64:
+			s.become(fn1(kind[int64]{t}, kind[int64]{t}, func(r *row, n int64) int64 {
+				if n == least.Int64() && t.IsInteger() {
+					r.inRange(false)
+				}
+				if onlyNegative {
+					return max(n, -n)
+				}
+				return -n
+			}))
+			s.CanFail = t.IsInteger()
 		default:
-			s.become(exact1(t, t, func(r *row, n types.Int128) types.Int128 {
+			wide := kind[types.Int128]{t}
+			s.become(fn1(wide, wide, func(r *row, n types.Int128) types.Int128 {
 				r.inRange(n != least || !t.IsInteger())
 				if onlyNegative {
 					return n.Abs()

@@ -1,7 +1,9 @@
 package function
 
 import (
+	"math"
 	"math/big"
+	"math/rand/v2"
 	"slices"
 	"testing"
 
@@ -67,6 +69,18 @@ func TestTablesAgreeWithTheirFunctions(t *testing.T) {
 		}
 		if err := run(&out, []*vector.Vector{&in}, len(days)); err != nil || !slices.Equal(vector.Values[int64](&out), want) {
 			t.Fatalf("wrong months from day %d on: %v", first, err)
+		}
+	}
+}
+
+func TestDividerAgreesWithDivision(t *testing.T) {
+	rng := rand.New(rand.NewPCG(6, 6))
+	for range 100_000 {
+		divisor := max(pick(rng, []int64{rng.Int64(), math.MaxInt64, 1 << 62, 1<<62 + 1<<rng.IntN(62)})>>rng.IntN(63), 2)
+		n := pick(rng, []int64{int64(rng.Uint64()), math.MinInt64, math.MaxInt64, divisor / 2, -divisor}) >> rng.IntN(2)
+		d, rounded := newDivider(divisor), types.Int128From(n).QuoRounded(types.Int128From(divisor)).Int64()
+		if d.quotient(n) != n/divisor || d.rounded(n) != rounded {
+			t.Fatalf("%d / %d gives %d, and rounded %d", n, divisor, d.quotient(n), d.rounded(n))
 		}
 	}
 }

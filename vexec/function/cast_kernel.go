@@ -60,12 +60,20 @@ func quickCast(from, to types.Type) shortcut {
 		return relabel[string](to)
 	case from == types.Varchar:
 		return quickParse(to)
+	case to == types.Varchar && from.Physical().Width() == 8:
+		return narrowToText(from)
 	case from == types.Date && to == types.Timestamp:
 		return scaleNarrow(to, types.MicrosPerDay, true, math.MaxInt64)
 	case from == types.Timestamp && to == types.Date:
 		return eachRow(to, func(n int64) (int64, bool) { return types.FloorDiv(n, types.MicrosPerDay), true })
 	case from == types.Double && to == types.BigInt:
 		return eachRow(to, func(f float64) (int64, bool) { return int64(math.RoundToEven(f)), math.Abs(f) < 0x1p63 })
+	case from == types.Double && to.ID == types.DecimalID && to.Physical() == types.PhysicalInt64:
+		factor, limit := math.Pow10(int(to.Scale)), math.Pow10(int(to.Precision))
+		return eachRow(to, func(f float64) (int64, bool) {
+			f = math.Round(f * factor)
+			return int64(f), math.Abs(f) < limit
+		})
 	case exact && to == types.Double && narrow:
 		return narrowToDouble(from)
 	case exact && to == types.Double:
@@ -80,6 +88,11 @@ func quickParse(to types.Type) shortcut {
 	switch {
 	case to == types.BigInt:
 		return eachRow(to, types.ParseInt64)
+	case to.IsExact() && to.Physical() == types.PhysicalInt64:
+		return eachRow(to, func(s string) (int64, bool) {
+			n, ok := types.ParseExact(s, to)
+			return n.Int64(), ok
+		})
 	case to == types.Double:
 		return eachRow(to, types.ParseDouble)
 	case to == types.Date:
@@ -100,23 +113,27 @@ func quickRescale(from, to types.Type) shortcut {
 	case fromNarrow && toNarrow && shift >= 0:
 		return scaleNarrow(to, types.Pow10(shift).Int64(), canFail, greatest.Int64())
 	case fromNarrow && toNarrow:
-		divisor, limit := types.Pow10(-shift).Int64(), greatest.Int64()
+		d, limit := newDivider(types.Pow10(-shift).Int64()), greatest.Int64()
 		return eachRow(to, func(n int64) (int64, bool) {
-			n = divideRounded(n, divisor)
+			n = d.rounded(n)
 			return n, -limit <= n && n <= limit
 		})
 	case fromNarrow && shift >= 0 && !canFail:
 		return widen(to, types.Pow10(shift).Int64())
-	case fromNarrow || toNarrow:
+	case fromNarrow:
 		return nil
+	case toNarrow && shift == 0:
+		return shorten(to, greatest.Int64())
+	case toNarrow:
+		return eachRow(to, func(n types.Int128) (int64, bool) {
+			n, ok := convertExact(n, from, to)
+			return n.Int64(), ok
+		})
 	case shift == 0 && !canFail:
 		return relabel[types.Int128](to)
 	}
 	return eachRow(to, func(n types.Int128) (types.Int128, bool) { return convertExact(n, from, to) })
 }
-
-// divideRounded divides by a power of ten above 1, and rounds halves away from zero.
-func divideRounded(n, divisor int64) int64 { return n/divisor + n%divisor/(divisor/2) }
 
 func eachRow[A, R types.Native](to types.Type, f func(A) (R, bool)) shortcut {
 	return func(out *vector.Vector, args []*vector.Vector, n int) (ok bool) {
@@ -184,5 +201,33 @@ func narrowToDouble(from types.Type) shortcut {
 			size |= value ^ value>>63
 		}
 		return size < 1<<53
+	}
+}
+
+func shorten(to types.Type, limit int64) shortcut {
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		dst, _ := begin[int64](out, to, args, n)
+		var excess, size int64
+		for i, value := range vector.Values[types.Int128](args[0])[:len(dst)] {
+			low := value.Int64()
+			dst[i], excess, size = low, excess|(value.Hi^low>>63), size|(low^low>>63)
+		}
+		return excess == 0 && size < limit
+	}
+}
+
+// narrowToText also serves DOUBLE, whose value is its bits.
+func narrowToText(from types.Type) shortcut {
+	const longest = 40
+	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
+		dst, valid := begin[string](out, types.Varchar, args, n)
+		buf := out.AllocBytes(longest * n)[:0]
+		for i, value := range vector.Values[int64](args[0])[:len(dst)] {
+			if valid == nil || valid.Get(i) {
+				buf = types.NewInt64(from, value).Append(buf)
+				dst[i], buf = vector.AsString(buf), buf[len(buf):]
+			}
+		}
+		return true
 	}
 }

@@ -141,8 +141,8 @@ func (p *pattern) match(s string) bool {
 	if len(p.runs) == 1 {
 		return s == first
 	}
-	if len(s) < len(first)+len(last) || first != "" && s[:len(first)] != first ||
-		last != "" && s[len(s)-len(last):] != last {
+	if len(s) < len(first)+len(last) || first != "" && (s[0] != first[0] || s[:len(first)] != first) ||
+		last != "" && (s[len(s)-len(last)] != last[0] || s[len(s)-len(last):] != last) {
 		return false
 	}
 	s = s[len(first) : len(s)-len(last)]

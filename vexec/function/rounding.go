@@ -4,6 +4,7 @@ import (
 	"math"
 
 	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // A rounding is a rule for dropping digits.
@@ -41,6 +42,7 @@ func (mode rounding) resolve(s *Scalar, args []Arg) error {
 		to.Scale = 0
 		s.become(exact1(from, to, func(r *row, n types.Int128) types.Int128 { return mode.exact(r, n, from, to, 0) }))
 		s.CanFail = false
+		mode.quicken(s)
 		return nil
 	case args[1].Known && args[1].Type.IsInteger():
 		to.Scale = uint8(max(min(args[1].Value.Int64(), int64(from.Scale)), 0))
@@ -54,7 +56,26 @@ func (mode rounding) resolve(s *Scalar, args []Arg) error {
 			func(r *row, n types.Int128, digits int64) types.Int128 { return mode.exact(r, n, from, to, digits) }))
 	}
 	s.CanFail = mode != towardZero && (!args[1].Known || args[1].Value.Int64() < 0)
+	if args[1].Known && args[1].Value.Int64() >= 0 {
+		mode.quicken(s)
+	}
 	return nil
+}
+
+// quicken gives a kernel of its own to a rounding within an int64 that just drops the decimals that its result lacks.
+func (mode rounding) quicken(s *Scalar) {
+	result, dropped := s.Result, int(s.Args[0].Scale-s.Result.Scale)
+	if mode != halfAway || dropped == 0 || result.Physical() != types.PhysicalInt64 {
+		return
+	}
+	d := newDivider(types.Pow10(dropped).Int64())
+	s.NewKernel = stateless(func(out *vector.Vector, args []*vector.Vector, n int) error {
+		dst, _ := begin[int64](out, result, args, n)
+		for i, value := range vector.Values[int64](args[0])[:len(dst)] {
+			dst[i] = d.rounded(value)
+		}
+		return nil
+	})
 }
 
 func (mode rounding) float(x float64, digits int64) float64 {

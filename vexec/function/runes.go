@@ -1,6 +1,7 @@
 package function
 
 import (
+	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
 )
@@ -49,7 +50,19 @@ func toUpper(char rune) rune {
 func appendCased(dst []byte, s string, first byte, mapping func(rune) rune) []byte {
 	dst = append(dst, s...)
 	cased := dst[len(dst)-len(s):]
-	for i, c := range cased {
+	const ones, tops = 0x0101010101010101, 0x8080808080808080
+	i := 0
+	for ; i+8 <= len(cased); i += 8 {
+		word := binary.LittleEndian.Uint64(cased[i:])
+		if word&tops != 0 {
+			break
+		}
+		// Each sum sets the top bit of the bytes that have reached a bound.
+		letters := (word + ones*uint64(0x80-first)) &^ (word + ones*uint64(0x80-26-first)) & tops
+		binary.LittleEndian.PutUint64(cased[i:], word^letters>>2)
+	}
+	for ; i < len(cased); i++ {
+		c := cased[i]
 		if c >= utf8.RuneSelf {
 			dst = dst[:len(dst)-len(s)+i]
 			for _, char := range s[i:] {

@@ -11,7 +11,7 @@ import (
 )
 
 func timeFunctions() []definition {
-	n := types.BigInt
+	n, perMilli := types.BigInt, newDivider(types.MicrosPerMilli)
 	return []definition{
 		define("now()", "When the statement began, in UTC.", fn0(timestamp, now).with(Stable)).
 			alias("current_timestamp", "localtimestamp", "get_current_timestamp", "transaction_timestamp",
@@ -53,7 +53,7 @@ func timeFunctions() []definition {
 		define("to_timestamp(seconds)", "The TIMESTAMP that many seconds from 1970, or with `(s, template)` as `to_date`.",
 			fn1(double, timestamp, fromSeconds), fn2(text, text, timestamp, parseTemplate)),
 		define("epoch_ms(t)", "The milliseconds since 1970, or the TIMESTAMP of such a number.",
-			pure1(timestamp, integer, func(t int64) int64 { return divideRounded(t, types.MicrosPerMilli) }),
+			pure1(timestamp, integer, func(t int64) int64 { return perMilli.rounded(t) }),
 			pure1(clock, integer, func(t int64) int64 { return t / types.MicrosPerMilli }),
 			pure1(interval, integer, func(span types.Int128) int64 { return span.Hi / types.MicrosPerMilli }),
 			fromEpoch(types.MicrosPerMilli)),

@@ -63,6 +63,9 @@ func (v Value) SQL() string {
 
 // AppendDecimal writes an unscaled number with scale digits after the point.
 func AppendDecimal(dst []byte, n Int128, scale int) []byte {
+	if scale == 0 && n.IsInt64() {
+		return strconv.AppendInt(dst, n.Int64(), 10)
+	}
 	if n.Hi < 0 {
 		dst = append(dst, '-')
 	}
@@ -94,6 +97,9 @@ func appendUnsigned(dst []byte, n Int128) []byte {
 func AppendPadded(dst []byte, n uint64, width int) []byte {
 	if width == 2 && n < 100 {
 		return append(dst, byte('0'+n/10), byte('0'+n%10))
+	}
+	if width == 4 && n < 10000 {
+		return append(dst, byte('0'+n/1000), byte('0'+n/100%10), byte('0'+n/10%10), byte('0'+n%10))
 	}
 	var buf [20]byte
 	digits := strconv.AppendUint(buf[:0], n, 10)

@@ -54,11 +54,12 @@ func FractionalInterval(months, days, micros float64) (Int128, bool) {
 // AddInterval moves a TIMESTAMP: by the months first, and then by the rest.
 func AddInterval(timestamp int64, interval Int128) (int64, bool) {
 	months, days, micros := IntervalParts(interval)
-	date, time := SplitTimestamp(timestamp)
-	ok := true
-	if months != 0 {
-		date, ok = AddMonths(date, months)
+	if months == 0 {
+		moved := timestamp + interval.Hi
+		return moved, (timestamp^moved)&(interval.Hi^moved) >= 0
 	}
+	date, time := SplitTimestamp(timestamp)
+	date, ok := AddMonths(date, months)
 	moved := Mul64(date+days, MicrosPerDay).Add(Int128From(time)).Add(Int128From(micros))
 	return moved.Int64(), ok && moved.IsInt64()
 }

@@ -81,8 +81,6 @@ func FloatKey(f float64) int64 {
 		return math.MaxInt64
 	}
 	bits := int64(math.Float64bits(f))
-	if bits < 0 {
-		return -(bits & math.MaxInt64)
-	}
-	return bits
+	sign := bits >> 63
+	return (bits&math.MaxInt64 ^ sign) - sign
 }
