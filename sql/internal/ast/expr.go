@@ -145,7 +145,7 @@ const (
 )
 
 // A Like is X [NOT] LIKE Pattern [ESCAPE Escape]. The regular expression
-// operators are a [Call]: ~ and SIMILAR TO of regexp_full_match, REGEXP of
+// operators are a [Call]: SIMILAR TO of regexp_full_match; ~, ~* and REGEXP of
 // regexp_matches.
 type Like struct {
 	Pos

@@ -33,6 +33,7 @@ var comparisons = map[string]ast.Op{
 type matcher struct {
 	kind     ast.LikeKind
 	function string
+	flags    string // a third argument for function, if any
 	not      bool
 }
 
@@ -42,8 +43,11 @@ var matchers = map[string]matcher{
 	"glob":    {kind: ast.Glob},
 	"regexp":  {function: "regexp_matches"},
 	"similar": {function: "regexp_full_match"},
-	"~":       {function: "regexp_full_match"},
-	"!~":      {function: "regexp_full_match", not: true},
+	"~":       {function: "regexp_matches"},
+	"!~":      {function: "regexp_matches", not: true},
+	"~*":      {function: "regexp_matches", flags: "i"},
+	"!~*":     {function: "regexp_matches", flags: "i", not: true},
+	"^@":      {function: "starts_with"},
 }
 
 // expr writes a whole expression.
@@ -245,6 +249,9 @@ func (m matcher) apply(x, pattern ast.Expr) ast.Expr {
 		return &ast.Like{Pos: pos, Kind: m.kind, X: x, Not: m.not, Pattern: pattern}
 	}
 	call := &ast.Call{Pos: pos, Name: m.function, Args: []ast.Expr{x, pattern}}
+	if m.flags != "" {
+		call.Args = append(call.Args, &ast.Literal{Pos: pos, Kind: ast.String, Text: m.flags})
+	}
 	if m.not {
 		return &ast.Unary{Pos: pos, Op: ast.Not, X: call}
 	}
