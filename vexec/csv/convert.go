@@ -18,7 +18,10 @@ type rowReader struct {
 }
 
 func (r *rowReader) parse(file *layout, piece *textfile.Piece, visit func(vexec.Morsel) error) error {
-	for r.begin(file, piece); r.more(); {
+	if err := r.begin(file, piece); err != nil {
+		return err
+	}
+	for r.more() {
 		if err := r.next(); err != nil {
 			return err
 		}
@@ -66,7 +69,7 @@ func (r *rowReader) convertField(field int, rows []uint16, out *vector.Vector) e
 			r.morsel.Hide.Set(int(rows[i]))
 		} else {
 			return r.errorAt(int(rows[i]), col, r.dataset.fields[field].Name,
-				"cannot read %s as %s; %s, set header = true if this is the header, or set ignore_errors = true",
+				"cannot read %s as %s; %s, or else header or ignore_errors",
 				textfile.Excerpt(r.value(c)), s.typ, s.remedy())
 		}
 	}

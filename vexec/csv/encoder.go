@@ -65,6 +65,9 @@ func newRowWriter(path string, fields []vexec.Field, o *format.Options) *rowWrit
 }
 
 func (w *rowWriter) appendRow(dst []byte, b *vector.Batch, row int) []byte {
+	if w.null == "" && len(b.Cols) > 1 && isEmpty(b, row) && (row == 0 || isEmpty(b, row-1)) {
+		dst = append(dst, w.quote, w.quote) // also NULL; a run of bare delimiters would look like a spreadsheet's leavings
+	}
 	for col, values := range b.Cols {
 		if col > 0 {
 			dst = append(dst, w.delimiter...)
@@ -76,6 +79,10 @@ func (w *rowWriter) appendRow(dst []byte, b *vector.Batch, row int) []byte {
 		}
 	}
 	return append(dst, w.newline...)
+}
+
+func isEmpty(b *vector.Batch, row int) bool {
+	return !slices.ContainsFunc(b.Cols, func(v *vector.Vector) bool { return !v.IsNull(row) })
 }
 
 // quoteFrom puts the value that is text[start:] in quotes, if it needs them.

@@ -35,7 +35,10 @@ func (d *dataset) newSurveyor() *surveyor {
 }
 
 func (s *surveyor) parse(file *layout, piece *textfile.Piece, _ func(vexec.Morsel) error) error {
-	for s.begin(file, piece); s.more(); s.count += int64(s.rows) {
+	if err := s.begin(file, piece); err != nil {
+		return err
+	}
+	for ; s.more(); s.count += int64(s.rows) {
 		if err := s.next(); err != nil {
 			return err
 		}

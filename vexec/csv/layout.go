@@ -15,6 +15,7 @@ type layout struct {
 	dialect
 	width  int      // values in a record; zero if the file is empty
 	header []string // nil if there is none
+	spaced bool     // spaces after a delimiter are not part of the value
 	// places gives the place in a record of each of the dataset's fields, or -1.
 	places []int
 }
@@ -90,10 +91,23 @@ func (o *readOptions) layoutOf(r reading, known []vexec.Field) (l *layout, skipp
 		l.header = append(l.header, make([]string, max(0, l.width-len(l.header)))...)[:l.width]
 		skipped++
 	}
+	l.spaced = o.spaced.candidates(l.header != nil && isSpaced(table[0]) && !slices.ContainsFunc(table, isCompact))[0]
 	if len(known) >= usedWidth(table, l.width) && len(known) > 0 && (len(known) < l.width || o.padRows) {
 		l.width = len(known)
 	}
 	return l, skipped
+}
+
+// isSpaced reports whether a space follows every delimiter of a record.
+func isSpaced(rec record) bool { return len(rec.values) > 1 && rec.quoted == 0 && !isCompact(rec) }
+
+// isCompact reports whether some value follows its delimiter without a space or a quote.
+func isCompact(rec record) bool {
+	tight := 0
+	for _, value := range rec.values[min(1, len(rec.values)):] {
+		tight += rank(value != "" && value[0] != ' ')
+	}
+	return tight > rec.quoted
 }
 
 // widthOf returns the width of the first record, against which the others are then checked.
@@ -154,6 +168,8 @@ func isTitle(records []record, minWidth, maxWidth int, afterTitle bool) bool {
 		return true
 	case len(records) < 3:
 		return false
+	case 2*count <= minWidth && isHeaderLike(records[1]) && contrasts(records[1:]): // headings over groups of columns
+		return true
 	case strings.HasPrefix(rec.values[0], "# ") && (isHeaderLike(records[1]) || len(records[1].values) < minWidth):
 		return true
 	}

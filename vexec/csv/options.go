@@ -24,22 +24,23 @@ func (s setting[T]) candidates(usual ...T) []T {
 
 // readOptions is what the user has said about the files.
 type readOptions struct {
-	encoding       textfile.Encoding
-	delimiter      setting[string]
-	quote, escape  setting[byte]
-	comment        byte
-	header         setting[bool]
-	skip           setting[int]
-	nulls          []string
-	quotedNulls    bool
-	decimal        setting[byte]
-	thousands      byte
-	dateLayout     string
-	momentLayout   string
-	names          []string
-	columns, types []vexec.Field
+	encoding              textfile.Encoding
+	delimiter             setting[string]
+	quote, escape         setting[byte]
+	comment               byte
+	header                setting[bool]
+	skipEmptyRows, spaced setting[bool]
+	skip                  setting[int]
+	nulls                 []string
+	quotedNulls           bool
+	decimal               setting[byte]
+	thousands             byte
+	dateLayout            string
+	momentLayout          string
+	names                 []string
+	columns, types        []vexec.Field
 
-	allText, sampleOnly, padRows, ignoreErrors, skipEmptyRows, union bool
+	allText, sampleOnly, padRows, ignoreErrors, union bool
 }
 
 func newReadOptions(o *format.Options) (*readOptions, error) {
@@ -65,7 +66,8 @@ func newReadOptions(o *format.Options) (*readOptions, error) {
 	r.allText, _ = o.Bool("all_varchar")
 	r.padRows, _ = o.Bool("null_padding")
 	r.ignoreErrors, _ = o.Bool("ignore_errors")
-	r.skipEmptyRows, _ = o.Bool("skip_empty_rows")
+	r.skipEmptyRows.value, r.skipEmptyRows.given = o.Bool("skip_empty_rows")
+	r.spaced.value, r.spaced.given = o.Bool("skip_initial_space")
 	r.union, _ = o.Bool("union_by_name")
 	size, given := o.Int(-1, "sample_size")
 	r.sampleOnly = given && size >= 0

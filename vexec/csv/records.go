@@ -1,8 +1,10 @@
 package csv
 
 import (
+	"bytes"
 	"fmt"
 	"slices"
+	"strings"
 
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -20,9 +22,21 @@ type block struct {
 	cells   []cell // row after row
 }
 
-func (b *block) begin(file *layout, piece *textfile.Piece) {
+func (b *block) begin(file *layout, piece *textfile.Piece) error {
 	b.file = file
 	b.reset(file.dialect, piece)
+	if !piece.Last || b.options.skipEmptyRows.given {
+		return nil
+	}
+	// Spreadsheets leave such rows below a table, but they are also how rows of NULLs are written.
+	table := len(bytes.TrimRight(b.text, "\r\n"+b.delimiter))
+	_, below, _ := strings.Cut(strings.ReplaceAll(string(b.text[table:]), "\r", "\n"), "\n")
+	if rows := len(strings.FieldsFunc(below, func(r rune) bool { return r == '\n' })); rows > 1 && table > 0 {
+		return piece.Errorf(table+bytes.LastIndex(b.text[table:], []byte(b.delimiter)), "column 1",
+			"the file ends in %d rows of nothing but delimiters; set skip_empty_rows = true to leave them out, "+
+				"or false to read them as NULLs", rows)
+	}
+	return nil
 }
 
 // next moves on to the following records. It leaves no rows at the end of the piece.
@@ -38,6 +52,9 @@ func (b *block) next() error {
 			return malformed.report(b.piece)
 		}
 		record := b.cells[first:]
+		if b.file.spaced {
+			b.skipSpaces(record[1:])
+		}
 		switch {
 		case b.isFiller(record):
 			b.cells = b.cells[:first]
@@ -52,12 +69,20 @@ func (b *block) next() error {
 	return nil
 }
 
+func (b *block) skipSpaces(cells []cell) {
+	for i := range cells {
+		for c := &cells[i]; c.hasText() && b.text[c.start] == ' ' && !b.isQuoted(*c); {
+			c.start++
+		}
+	}
+}
+
 // isFiller reports whether a record holds no row. In a file of one column, an empty line is a NULL.
 func (b *block) isFiller(record []cell) bool {
 	if len(record) == 1 && b.file.width > 1 {
 		return b.isBlankLine(record[0])
 	}
-	return b.options.skipEmptyRows && !slices.ContainsFunc(record, cell.hasText)
+	return b.options.skipEmptyRows.value && !slices.ContainsFunc(record, cell.hasText)
 }
 
 func (s *splitter) isBlankLine(c cell) bool {
@@ -91,8 +116,8 @@ func (b *block) widthError(offset, found int) error {
 		remedy = "quote a value that holds the delimiter, set delim or skip"
 	}
 	return b.piece.Errorf(offset, fmt.Sprint("column ", min(found, b.file.width)+1),
-		"expected %d values separated by %q, but found %d; %s, or set ignore_errors = true to leave such rows out",
-		b.file.width, b.delimiter, found, remedy)
+		"expected %d values separated by %q, but found %d in %s; %s, or set ignore_errors = true to leave such rows out",
+		b.file.width, b.delimiter, found, textfile.Excerpt(strings.TrimRight(string(b.text[offset:b.at]), "\r\n")), remedy)
 }
 
 func (b *block) cellAt(row, col int) cell { return b.cells[row*b.file.width+col] }

@@ -42,6 +42,8 @@ func (s spelling) parse(text string) (types.Value, bool) {
 	case s.typ == types.Time && strings.HasSuffix(strings.ToLower(trim(text)), "m"):
 		micros, ok := parseClock(trim(text))
 		return types.NewInt64(types.Time, micros), ok
+	case s.typ.Physical() != types.PhysicalString:
+		text = trim(text)
 	}
 	return types.Parse(s.typ, text)
 }
@@ -110,5 +112,5 @@ func (s spelling) remedy() string {
 	case s.typ == types.Timestamp:
 		return "set timestampformat or nullstr"
 	}
-	return "set nullstr"
+	return "set types or nullstr"
 }

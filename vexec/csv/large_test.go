@@ -1,0 +1,93 @@
+package csv
+
+import (
+	stdcsv "encoding/csv"
+	"fmt"
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/internal/formattest"
+	"github.com/riffledb/riffle/vexec/internal/textfile"
+)
+
+// Quoted line ends and quotes fall on the borders of pieces here. encoding/csv writes the file.
+func TestManyPieces(t *testing.T) {
+	r := rand.New(rand.NewPCG(1, 2))
+	for _, delimiter := range ",\t" {
+		var text strings.Builder
+		w := stdcsv.NewWriter(&text)
+		w.Comma = delimiter
+		records, want := [][]string{{"id", "u", "v"}}, []string{}
+		for id := range 60_000 {
+			record := []string{fmt.Sprint(id), "", ""}
+			for range 1 + r.IntN(12) {
+				record[1] += []string{"\n", "\n", "\"", ",", "\t", " ", "é", "\r", "ab"}[r.IntN(9)]
+			}
+			record[2] = "x" + record[1][r.IntN(2)*len(record[1]):]
+			records, want = append(records, record), append(want, strings.Join(record, "|"))
+		}
+		if err := w.WriteAll(records); err != nil {
+			t.Fatal(err)
+		}
+		in := formattest.Input("", formattest.WriteFile(t, "f.csv", text.String()))
+		d, err := Open(in)
+		if err != nil {
+			t.Fatal(err)
+		}
+		if got, err := formattest.Rows(d, in.Paths, formattest.Range{}); err != nil || !slices.Equal(got, want) {
+			t.Errorf("with delimiter %q, %d rows differ from the %d written; error %v", delimiter, len(got), len(want), err)
+		}
+	}
+}
+
+func TestLateSurprises(t *testing.T) {
+	start := "a,b\r\n" + strings.Repeat("1,abcdef\r\n", 140_000)
+	for _, c := range []readCase{
+		{"a wider type", "", "2.5,x\n", "2.5|x"},
+		{"Windows-1252", "", "2,caf\xe9\n", "2|café"},
+		{"a short row", "", "2\n", "error: f.csv, line 140002, column 2"},
+		{"a misfit past the sample", "sample_size=100", "x,x\n", "error: f.csv, line 140002, column 1"},
+	} {
+		got := formattest.Table(Open, formattest.Input(c.options, formattest.WriteFile(t, "f.csv", start+c.text)))
+		if got = got[strings.LastIndexByte(got, '\n')+1:]; !formattest.Matches(got, c.want) {
+			t.Errorf("%s: the last line is %s, want %s", c.name, got, c.want)
+		}
+	}
+}
+
+func TestRecordLength(t *testing.T) {
+	long := strings.Repeat("x", 3<<20)
+	got := formattest.Table(Open, formattest.Input("", formattest.WriteFile(t, "f.csv", "a,b\n1,"+long+"\n2,y\n")))
+	if got != "a BIGINT, b VARCHAR\n1|"+long+"\n2|y" {
+		t.Errorf("a long value gave %.200s", got)
+	}
+	endless := strings.Repeat("1,x\n", 100) + "2,\"" + strings.Repeat("x", textfile.MaxRecordBytes+1<<20)
+	if _, err := Open(formattest.Input("", formattest.WriteFile(t, "f.csv", endless))); fault.CodeOf(err) != fault.LimitExceeded {
+		t.Errorf("an endless record gave %v", err)
+	}
+}
+
+// Whatever the bytes, reading ends in rows or a file error, and a type that was detected fits every value.
+func FuzzRead(f *testing.F) {
+	for _, seed := range []string{
+		"a,b\n1,\"x\"\"\"\n", "t\n\na;b\r\n1,5;31.1.2024 1:00 PM\r\n", "\xff\xfea\x00", "'a'|\\\"\n|", "sep=;\n;;\n", "v\n1e5\n+.5\n",
+	} {
+		f.Add(seed, uint8(len(seed)))
+	}
+	options := []string{"", "null_padding", "ignore_errors", "comment=#", "delim=ab", "escape=\\", "decimal_separator=,", "skip=1"}
+	f.Fuzz(func(t *testing.T, text string, choice uint8) {
+		in := formattest.Input(options[int(choice)%len(options)], formattest.WriteFile(t, "f.csv", text))
+		d, err := Open(in)
+		if err != nil && fault.CodeOf(err) != fault.File {
+			t.Fatal(err)
+		}
+		if err == nil {
+			if _, err := formattest.Rows(d, in.Paths, formattest.Range{}); err != nil {
+				t.Fatal(err)
+			}
+		}
+	})
+}

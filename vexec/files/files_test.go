@@ -1,0 +1,109 @@
+package files
+
+import (
+	"context"
+	"io/fs"
+	"os"
+	"path/filepath"
+	"slices"
+	"strings"
+	"testing"
+
+	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/internal/formattest"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// tree lists the files below root, each with its contents.
+func tree(t *testing.T, root string) (files []string) {
+	err := fs.WalkDir(os.DirFS(root), ".", func(path string, entry fs.DirEntry, err error) error {
+		if err != nil || entry.IsDir() {
+			return err
+		}
+		contents, err := os.ReadFile(filepath.Join(root, path))
+		files = append(files, path+":"+string(contents))
+		return err
+	})
+	if err != nil {
+		t.Fatal(err)
+	}
+	return files
+}
+
+func plant(t *testing.T, paths ...string) (root string) {
+	root = t.TempDir()
+	for _, path := range paths {
+		path = filepath.Join(root, path)
+		if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
+			t.Fatal(err)
+		}
+		if err := os.WriteFile(path, []byte("old"), 0o600); err != nil {
+			t.Fatal(err)
+		}
+	}
+	return root
+}
+
+func TestNothingShowsBeforeCommit(t *testing.T) {
+	fields := []vexec.Field{{Name: "k", Type: types.Varchar}, {Name: "v", Type: types.BigInt}}
+	b := vector.NewBatch(2)
+	vector.Wrap(b.Cols[0], types.Varchar, []string{"..", "x/y"}, nil)
+	vector.Wrap(b.Cols[1], types.BigInt, []int64{1, 2}, nil)
+	b.N = 2
+	const first, second = "out/k=../data_0.csv:v\n1\n", "out/k=x%2Fy/data_0.csv:v\n2\n"
+	for _, c := range []struct {
+		options       string
+		before, after []string
+	}{
+		{"", []string{"out"}, []string{"out:k,v\n..,1\nx/y,2\n"}},
+		{"partition_by=k", nil, []string{first, second}},
+		{"partition_by=k overwrite", []string{"out/k=z/a.csv", "out/notes"}, []string{first, second, "out/notes:old"}},
+		{"partition_by=k overwrite_or_ignore", []string{"out/k=z/a.csv"}, []string{first, second, "out/k=z/a.csv:old"}},
+	} {
+		for _, commit := range []bool{false, true} {
+			root := plant(t, c.before...)
+			want := tree(t, root)
+			w, err := Create(filepath.Join(root, "out"), fields, formattest.Options(c.options))
+			if err != nil {
+				t.Fatal(err)
+			}
+			if err := w.Write(b); err != nil {
+				t.Fatal(err)
+			}
+			shown := slices.DeleteFunc(tree(t, root), func(file string) bool { return file[0] == '.' })
+			if !slices.Equal(shown, want) {
+				t.Errorf("%q: before the commit there is %q", c.options, shown)
+			}
+			if commit {
+				want, err = c.after, w.Commit()
+			}
+			w.Abort()
+			if got := tree(t, root); err != nil || !slices.Equal(got, want) {
+				t.Errorf("%q, commit %v: there is %q, want %q; error %v", c.options, commit, got, want, err)
+			}
+		}
+	}
+}
+
+func TestGlobs(t *testing.T) {
+	root := plant(t, "a.csv", "b.json", "[x].csv", ".hidden.csv", "d/c.csv", "d/e/f.csv.gz", "d/_SUCCESS", "d/_temporary/g.csv")
+	for pattern, want := range map[string]string{
+		"*.csv":     "[x].csv a.csv",
+		"[x].csv":   "[x].csv",
+		"[!a].*":    "b.json",
+		".*":        ".hidden.csv",
+		"*/?.csv":   "d/c.csv",
+		"**/*.csv*": "[x].csv a.csv d/c.csv d/e/f.csv.gz",
+		"d/**":      "d/c.csv d/e/f.csv.gz",
+		"d":         "d/c.csv d/e/f.csv.gz",
+		"*.tsv":     "",
+		"z.csv":     "",
+	} {
+		paths, err := expand(context.Background(), []string{filepath.Join(root, pattern)}, nil)
+		got := filepath.ToSlash(strings.ReplaceAll(strings.Join(paths, " "), root+string(filepath.Separator), ""))
+		if got != want || (err != nil) != (want == "") {
+			t.Errorf("%s matches %q, want %q; error %v", pattern, got, want, err)
+		}
+	}
+}
