@@ -59,8 +59,11 @@ func groupCost(groups, keyWidth float64, calls int) float64 {
 // A load is the rows on one side of a join, and the width of what is carried with them.
 type load struct{ rows, width float64 }
 
-func joinCost(build, probe load, rows float64, hashed bool) float64 {
-	cost := build.rows*(buildCost+keepCost*build.width) + rows*(1+fetchCost*(build.width+probe.width))
+func outputCost(result load) float64 { return result.rows * (1 + fetchCost*result.width) }
+
+// joinCost is the cost of finding the matches.
+func joinCost(build, probe load, hashed bool) float64 {
+	cost := build.rows * (buildCost + keepCost*build.width)
 	if hashed {
 		return cost + (probe.rows+build.rows)*lookupCost(build.rows)
 	}
@@ -77,9 +80,22 @@ func (o *optimizer) streamingCost(n, input plan.Node) float64 {
 	if !ok {
 		return cost
 	}
-	building := joinCost(o.profileOf(j.Build()).load(), load{}, 0, true)
+	building := joinCost(o.profileOf(j.Build()).load(), load{}, true)
 	if j.Build() == input {
 		return building
 	}
 	return cost - building
+}
+
+// work estimates the cost of the tree under n, with its runtime filters.
+func (o *optimizer) work(n plan.Node) (work float64) {
+	inputs := n.Inputs()
+	if len(inputs) == 0 {
+		p := o.profileOf(n)
+		return p.cost - (1-o.share(n))*p.rows*max(widthOf(n.Output())-1, 0)*fetchCost
+	}
+	for _, input := range inputs {
+		work += o.work(*input) + max(o.streamingCost(n, *input), 0)*o.share(*input)
+	}
+	return work
 }

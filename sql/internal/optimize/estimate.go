@@ -218,6 +218,13 @@ func (o *optimizer) estimateAggregate(n *plan.Aggregate) *profile {
 	input := o.profileOf(n.Input)
 	p := o.estimateItems(input, n.Keys)
 	p.rows = groupsOf(p.columns, input.rows)
+	if len(n.Keys) > 1 {
+		// Keys are seldom independent, and people group in order to get fewer rows.
+		p.rows = min(p.rows, max(input.rows/3, 1))
+		for i := range p.columns {
+			p.columns[i].distinct = min(p.columns[i].distinct, max(p.rows, 1))
+		}
+	}
 	if n.Sets != nil {
 		p.rows = 0
 		for _, set := range n.Sets {

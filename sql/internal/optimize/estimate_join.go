@@ -105,7 +105,7 @@ func (o *optimizer) joinProfile(j *plan.Join, rows float64) *profile {
 		}
 	}
 	build, probe := o.profileOf(j.Build()), o.profileOf(j.Probe())
-	p.cost = left.cost + right.cost + joinCost(build.load(), probe.load(), rows, isHashed(j))
+	p.cost = left.cost + right.cost + joinCost(build.load(), probe.load(), isHashed(j)) + outputCost(p.load())
 	return p
 }
 

@@ -1,6 +1,7 @@
 package optimize
 
 import (
+	"cmp"
 	"slices"
 
 	"github.com/riffledb/riffle/runtimefilter"
@@ -11,7 +12,8 @@ import (
 // placeFilters gives each join its runtime filters, or the reason why it has none.
 func (o *optimizer) placeFilters() {
 	if o.Filters {
-		p := placer{optimizer: o, kept: map[plan.Node]float64{}, offered: offerings{}}
+		o.kept = map[plan.Node]float64{}
+		p := placer{optimizer: o, offered: offerings{}, passes: map[*plan.FilterTarget]float64{}}
 		p.place(o.query.Root)
 		p.addTransfers(o.query.Root)
 	}
@@ -21,9 +23,9 @@ func (o *optimizer) placeFilters() {
 // built. So it knows what earlier filters leave of a build side.
 type placer struct {
 	*optimizer
-	// kept is the share of a node's rows that pass the filters placed so far, if not all do.
-	kept    map[plan.Node]float64
 	offered offerings
+	// passes is the share of rows that each target is expected to pass.
+	passes map[*plan.FilterTarget]float64
 }
 
 func (p *placer) place(root plan.Node) {
@@ -35,8 +37,8 @@ func (p *placer) place(root plan.Node) {
 	})
 }
 
-func (p *placer) share(n plan.Node) float64 {
-	if share, ok := p.kept[n]; ok {
+func (o *optimizer) share(n plan.Node) float64 {
+	if share, ok := o.kept[n]; ok {
 		return share
 	}
 	return 1
@@ -200,7 +202,7 @@ func (p *placer) install(f *plan.RuntimeFilter, build *profile, probe plan.Node,
 		}
 		whole := l.whole && !hasWhole && !slices.ContainsFunc(l.keys, func(e *expr.Expr) bool { return e == nil || e.CanFail() })
 		hasWhole = hasWhole || whole
-		addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: present(l.keys, l.keys), Whole: whole})
+		p.addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: present(l.keys, l.keys), Whole: whole}, shares[i])
 	}
 	if ok, reason := runtimefilter.Worthwhile(p.forecast(f, build, probe, landings, shares)); !ok {
 		f.Refusal, f.Detail = plan.Gated, reason
@@ -223,15 +225,23 @@ func (p *placer) noteKept(landings []landing, shares []float64) {
 	}
 }
 
-func addTarget(place *plan.Node, target *plan.FilterTarget) {
+// addTarget keeps the targets of a node in the order in which they are best tested:
+// single keys before composite ones, and then by the share of rows that they pass.
+func (p *placer) addTarget(place *plan.Node, target *plan.FilterTarget, share float64) {
+	var targets *[]*plan.FilterTarget
 	switch n := (*place).(type) {
 	case *plan.Scan:
-		n.Targets = append(n.Targets, target)
+		targets = &n.Targets
 	case *plan.CTEScan:
-		n.Targets = append(n.Targets, target)
+		targets = &n.Targets
 	case *plan.Filter:
-		n.Targets = append(n.Targets, target)
+		targets = &n.Targets
 	default:
-		*place = &plan.Filter{Estimate: *n.Info(), Input: n, Targets: []*plan.FilterTarget{target}}
+		filter := &plan.Filter{Estimate: *n.Info(), Input: n}
+		*place, targets = filter, &filter.Targets
 	}
+	p.passes[target], *targets = share, append(*targets, target)
+	slices.SortStableFunc(*targets, func(a, b *plan.FilterTarget) int {
+		return cmp.Or(cmp.Compare(len(a.Keys), len(b.Keys)), cmp.Compare(p.passes[a], p.passes[b]))
+	})
 }

@@ -125,7 +125,7 @@ func (p *placer) transferGain(build plan.Node, t transfer) float64 {
 		cost += p.filtered(*l.place).rows * testCost
 		saved, mostDropped = saved+dropped*p.workAlong(l.trail), max(mostDropped, dropped)
 	}
-	saved += mostDropped * joinCost(p.filtered(build).load(), load{}, 0, true)
+	saved += mostDropped * joinCost(p.filtered(build).load(), load{}, true)
 	return saved - transferMargin*cost
 }
 
@@ -145,7 +145,7 @@ func (p *placer) installTransfer(build *plan.Node, t transfer) {
 	shares := make([]float64, len(t.landings))
 	for i, l := range t.landings {
 		shares[i] = p.passing(p.profileOf(t.source), []*expr.Expr{t.key}, l)
-		addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: l.keys})
+		p.addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: l.keys}, shares[i])
 	}
 	p.noteKept(t.landings, shares)
 	p.estimateTree(source)

@@ -25,7 +25,9 @@ const (
 
 func howToDivide(call plan.AggregateCall, below plan.ColumnSet) divisibility {
 	name := call.Func.Name
-	safeBelow := func(e *expr.Expr) bool { return below.Covers(e) && !isPinned(e) && (call.Filter == nil || !e.CanFail()) }
+	safeBelow := func(e *expr.Expr) bool {
+		return below.Covers(e) && !isPinned(e) && (call.Filter == nil || !e.CanFail())
+	}
 	allBelow := !slices.ContainsFunc(call.Args, func(arg *expr.Expr) bool { return !safeBelow(arg) })
 	switch {
 	case len(call.Order) > 0:

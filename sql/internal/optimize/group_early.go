@@ -62,7 +62,7 @@ func (o *optimizer) groupBelow(final *plan.Aggregate) plan.Node {
 func (o *optimizer) reconsider(n plan.Node) {
 	delete(o.profiles, n)
 	if j, ok := n.(*plan.Join); ok {
-		_, j.BuildLeft = cheaperBuild(j, o.profileOf(j.Left).load(), o.profileOf(j.Right).load(), 0)
+		_, j.BuildLeft = cheaperBuild(j, o.profileOf(j.Left).load(), o.profileOf(j.Right).load())
 	}
 }
 
@@ -149,7 +149,8 @@ func (o *optimizer) weigh(final *plan.Aggregate, c *cut) bool {
 		return true
 	}
 	c.keys = plan.Pass(keys)
-	rows, groups := o.profileOf(*c.place).rows, o.estimateAggregate(&plan.Aggregate{Input: *c.place, Keys: c.keys}).rows
+	rows := o.profileOf(*c.place).rows
+	groups := groupsOf(o.estimateItems(o.profileOf(*c.place), c.keys).columns, rows)
 	gain := c.work*(1-groups/max(rows, 1)) - rows*(argumentCost+groupCost(groups, widthOf(keys), partials))
 	if gain > max(leastGain, leastGainShare*c.work) {
 		c.gain = gain

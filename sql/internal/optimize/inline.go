@@ -14,22 +14,22 @@ func (o *optimizer) inlineCTEs() {
 		if readers > 1 && !worthRepeating(with, readers) || readers == 1 && readInLoop(with) {
 			return n
 		}
-		return plan.Rewrite(with.Input, func(n plan.Node) plan.Node {
-			reader, ok := n.(*plan.CTEScan)
-			if !ok || reader.CTE != with.CTE {
-				return n
-			}
-			readers--
-			definition, names := with.Definition, plan.Renaming(nil)
-			if readers > 0 {
-				definition, names = o.query.Clone(definition)
-			}
-			items := make([]plan.Assignment, len(reader.Columns))
-			for i, c := range reader.Columns {
-				items[i] = plan.Assignment{ID: c.ID, Expr: plan.Column{ID: names.ID(reader.Sources[i]), Type: c.Type}.Ref()}
-			}
-			return &plan.Project{Input: definition, Items: items}
-		})
+		return o.inline(with)
+	})
+}
+
+func (o *optimizer) inline(with *plan.With) plan.Node {
+	readers := countReaders(with.Input, with.CTE)
+	return plan.Rewrite(with.Input, func(n plan.Node) plan.Node {
+		reader, ok := n.(*plan.CTEScan)
+		if !ok || reader.CTE != with.CTE {
+			return n
+		}
+		if readers--; readers == 0 {
+			return projectSources(with.Definition, reader.Columns, reader.Sources)
+		}
+		definition, names := o.query.Clone(with.Definition)
+		return projectSources(definition, reader.Columns, names.IDs(reader.Sources))
 	})
 }
 

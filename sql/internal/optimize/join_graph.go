@@ -274,8 +274,8 @@ func (g *joinGraph) addComposite(a, b relationSet) {
 }
 
 // pairShare estimates the share of all pairs of rows from a and b that the classes let match.
-func (g *joinGraph) pairShare(a, b relationSet) float64 {
-	share := 1.0
+func (g *joinGraph) pairShare(left, right *joinTree) float64 {
+	a, b, share := left.set, right.set, 1.0
 	var counted []int
 	for _, c := range g.composites {
 		if a.has(c.a) && b.has(c.b) || a.has(c.b) && b.has(c.a) {
@@ -285,7 +285,9 @@ func (g *joinGraph) pairShare(a, b relationSet) float64 {
 	}
 	for i := range g.classes {
 		if c := &g.classes[i]; c.relations&a != 0 && c.relations&b != 0 && !slices.Contains(counted, i) {
-			share /= keyValues(c.within(a), c.within(b))
+			l, r := c.within(a), c.within(b)
+			l.distinct, r.distinct = min(l.distinct, left.rows), min(r.distinct, right.rows)
+			share /= keyValues(l, r)
 		}
 	}
 	return share

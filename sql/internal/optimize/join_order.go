@@ -63,7 +63,7 @@ func (o *ordering) order(n plan.Node) plan.Node {
 		j.Keys, j.On = keysOf(conditions(j), outputs(j.Left), outputs(j.Right))
 		left := load{o.profileOf(j.Left).rows, o.carriedWidth(j.Left)}
 		right := load{o.profileOf(j.Right).rows, o.carriedWidth(j.Right)}
-		_, j.BuildLeft = cheaperBuild(j, left, right, 0)
+		_, j.BuildLeft = cheaperBuild(j, left, right)
 	}
 	return n
 }
@@ -82,19 +82,19 @@ func offersRight(j *plan.Join) bool {
 	return j.Kind != plan.SemiJoin && j.Kind != plan.AntiJoin && j.Kind != plan.MarkJoin
 }
 
-func cheaperInnerBuild(left, right load, rows float64, hashed bool) (cost float64, buildLeft bool) {
-	onLeft, onRight := joinCost(left, right, rows, hashed), joinCost(right, left, rows, hashed)
+func cheaperInnerBuild(left, right load, hashed bool) (cost float64, buildLeft bool) {
+	onLeft, onRight := joinCost(left, right, hashed), joinCost(right, left, hashed)
 	return min(onLeft, onRight), onLeft < onRight
 }
 
-func cheaperBuild(j *plan.Join, left, right load, rows float64) (cost float64, buildLeft bool) {
+func cheaperBuild(j *plan.Join, left, right load) (cost float64, buildLeft bool) {
 	if !offersRight(j) {
 		right.width = float64(len(j.On))
 	}
 	if j.AsOf != nil || j.Test != nil && !hashesTest(j) {
-		return joinCost(right, left, rows, isHashed(j)), false
+		return joinCost(right, left, isHashed(j)), false
 	}
-	return cheaperInnerBuild(left, right, rows, isHashed(j))
+	return cheaperInnerBuild(left, right, isHashed(j))
 }
 
 // assemble turns a tree into nodes.

@@ -6,11 +6,19 @@ import "slices"
 type joinTree struct {
 	set relationSet
 	load
+	// cost leaves out the making of the tree's own rows, which is the same for every order.
 	cost        float64
 	left, right *joinTree // nil for one relation
 	// neighbors are the relations that a condition ties to some member.
 	neighbors relationSet
 	buildLeft bool
+}
+
+func (t *joinTree) total() float64 {
+	if t.left == nil {
+		return 0
+	}
+	return t.cost + outputCost(t.load)
 }
 
 // The size past which a graph is not searched exhaustively, in relations and in pairs of subgraphs.
@@ -61,9 +69,8 @@ func (g *joinGraph) termShare(set, a, b relationSet) float64 {
 	return share
 }
 
-// combine joins two trees, if that is allowed. known is nil, or another tree of
-// the same relations: all orders of a set share one estimate, so that only their costs compete.
-func (g *joinGraph) combine(a, b, known *joinTree) (joinTree, bool) {
+// combine joins two trees, if that is allowed.
+func (g *joinGraph) combine(a, b *joinTree) (joinTree, bool) {
 	if g.attached(a) != nil {
 		a, b = b, a
 	}
@@ -73,24 +80,18 @@ func (g *joinGraph) combine(a, b, known *joinTree) (joinTree, bool) {
 	}
 	t := joinTree{set: a.set | b.set, left: a, right: b, neighbors: a.neighbors | b.neighbors}
 	t.width = a.width + b.width
-	switch {
-	case known != nil:
-		t.rows = known.rows
-	case r != nil:
-		t.rows = a.rows * r.growth * g.termShare(t.set, a.set, 0)
-	default:
-		t.rows = a.rows * b.rows * g.pairShare(a.set, b.set) * g.termShare(t.set, a.set, b.set)
-	}
-	t.rows = min(max(t.rows, min(a.rows, b.rows, 1)), maxRows)
 	if r != nil {
-		t.cost, t.buildLeft = cheaperBuild(r.join, a.load, b.load, t.rows)
+		t.rows = a.rows * r.growth * g.termShare(t.set, a.set, 0)
+		t.cost, t.buildLeft = cheaperBuild(r.join, a.load, b.load)
 		if !offersRight(r.join) {
 			t.width = a.width
 		}
 	} else {
-		t.cost, t.buildLeft = cheaperInnerBuild(a.load, b.load, t.rows, g.hasKey(a.set, b.set))
+		t.rows = a.rows * b.rows * g.pairShare(a, b) * g.termShare(t.set, a.set, b.set)
+		t.cost, t.buildLeft = cheaperInnerBuild(a.load, b.load, g.hasKey(a.set, b.set))
 	}
-	t.cost += a.cost + b.cost
+	t.rows = min(max(t.rows, min(a.rows, b.rows, 1)), maxRows)
+	t.cost += a.total() + b.total()
 	return t, true
 }
 
@@ -119,7 +120,7 @@ func (g *joinGraph) bestPair(
 			}
 			t, seen := tried[[2]*joinTree{a, b}]
 			if !seen {
-				if combined, ok := g.combine(a, b, nil); ok {
+				if combined, ok := g.combine(a, b); ok {
 					t = &combined
 				}
 				tried[[2]*joinTree{a, b}] = t
@@ -205,12 +206,17 @@ func (s *search) pairWithNeighbors(set relationSet) {
 		if b == nil {
 			return
 		}
-		switch t, ok := s.combine(a, b, known); {
+		switch t, ok := s.combine(a, b); {
 		case !ok:
 		case known == nil:
 			s.best[t.set] = new(t)
-		case t.cost < known.cost:
-			*known = t
+		default:
+			// Orders differ in their estimates. Too low a one does more harm than too high a one.
+			rows := max(known.rows, t.rows)
+			if t.cost < known.cost {
+				*known = t
+			}
+			known.rows = rows
 		}
 	}
 	excluded := set | (only(set.first()) - 1)

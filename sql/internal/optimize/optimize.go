@@ -27,7 +27,8 @@ type pass struct {
 	run   func(*optimizer)
 }
 
-var passes = []pass{
+// rewrites are the passes that need no estimate.
+var rewrites = []pass{
 	{"inline CTEs", hasCTE, (*optimizer).inlineCTEs},
 	{"simplify expressions", always, (*optimizer).simplifyExpressions},
 	{"remove renamings", always, (*optimizer).removeRenamings},
@@ -39,6 +40,10 @@ var passes = []pass{
 	{"remove renamings again", hasJoin | hasCTE, (*optimizer).removeRenamings},
 	{"push limits", hasLimit, (*optimizer).pushLimits},
 	{"fuse aggregates", hasJoin, (*optimizer).fuseAggregates},
+}
+
+// choices are the passes that follow, which weigh costs.
+var choices = []pass{
 	{"order joins", hasJoin, (*optimizer).orderJoins},
 	{"group early", hasJoin, (*optimizer).groupEarly},
 	{"choose seeks", always, (*optimizer).chooseSeeks},
@@ -61,12 +66,26 @@ func Optimize(q *plan.Query, options Options) error {
 		features, _ = survey(q.Root)
 	}
 	o := &optimizer{Options: options, query: q}
+	o.run(rewrites, features)
+	var other *optimizer
+	if features&hasCTE != 0 {
+		other = o.specialized()
+	}
+	o.run(choices, features)
+	if other != nil {
+		if other.run(choices, features); other.beats(o) {
+			*q = *other.query
+		}
+	}
+	return nil
+}
+
+func (o *optimizer) run(passes []pass, features feature) {
 	for _, p := range passes {
 		if features&p.needs != 0 {
 			p.run(o)
 		}
 	}
-	return nil
 }
 
 // An optimizer holds what the passes share while they work on one query.
@@ -80,7 +99,9 @@ type optimizer struct {
 	// profiles holds the estimates made so far, and definitions those of each CTE.
 	profiles    map[plan.Node]*profile
 	definitions map[*plan.CTE]*profile
-	lastFilter  int
+	// kept is the share of a node's rows that pass the runtime filters placed so far, if not all do.
+	kept       map[plan.Node]float64
+	lastFilter int
 }
 
 // A feature is a set of kinds of node. Knowing them lets a simple statement skip most passes.

@@ -4,6 +4,7 @@ import (
 	"math"
 	"strings"
 
+	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 )
 
@@ -27,13 +28,34 @@ func (o *optimizer) restrict(p *profile, terms []*expr.Expr) float64 {
 		}
 		share, narrowed := o.judge(p, term)
 		share = min(max(share, 0.5/max(p.rows, 1)), 1) // Statistics may be stale, so expect a row.
+		changes := append(o.narrowedByArms(p, term), narrowed)
 		p.thin(share)
-		if column := p.column(narrowed.id); column != nil {
-			*column = narrowed
+		for _, s := range changes {
+			if column := p.column(s.id); column != nil {
+				*column = s
+			}
 		}
 		total *= share
 	}
 	return total
+}
+
+// narrowedByArms returns what is left of each column that all arms of an OR on several columns restrict.
+func (o *optimizer) narrowedByArms(p *profile, term *expr.Expr) (narrowed []spread) {
+	const mostColumns = 4
+	if term.Op != expr.Or || comparedColumn(term) != nil {
+		return nil
+	}
+	columns := expr.Columns(term.Args[0])
+	for _, id := range columns[:min(len(columns), mostColumns)] {
+		var column plan.ColumnSet
+		column.Add(id)
+		if weaker := weaken(term, column); weaker != nil {
+			_, s := o.judge(p, weaker)
+			narrowed = append(narrowed, s)
+		}
+	}
+	return narrowed
 }
 
 func (o *optimizer) selectivity(p *profile, terms ...*expr.Expr) float64 {

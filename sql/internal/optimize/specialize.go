@@ -1,0 +1,100 @@
+package optimize
+
+import (
+	"slices"
+
+	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/types"
+)
+
+// This file offers a second plan for a CTE whose readers want different rows,
+// such as one year each. With a copy of the definition for each reader the scans
+// are repeated but little else is, and one reader's filters can shrink another's copy.
+
+// maxSpecialized is the most readers that get a copy each.
+const maxSpecialized = 8
+
+// specialized returns a copy of the query in which such CTEs are inlined, or nil if it has none.
+func (o *optimizer) specialized() *optimizer {
+	if !anyNode(o.query.Root, canSpecialize) {
+		return nil
+	}
+	q := &plan.Query{Names: o.query.Names, Labels: slices.Clone(o.query.Labels)}
+	root, names := q.Clone(o.query.Root)
+	q.Columns = renamer{names}.columns(o.query.Columns)
+	other := &optimizer{Options: o.Options, query: q}
+	q.Root = plan.Rewrite(root, func(n plan.Node) plan.Node {
+		if !canSpecialize(n) {
+			return n
+		}
+		return other.inline(n.(*plan.With))
+	})
+	other.pushPredicates()
+	other.pruneColumns()
+	other.removeRenamings()
+	return other
+}
+
+func canSpecialize(n plan.Node) bool {
+	with, ok := n.(*plan.With)
+	if !ok || with.CTE.Materialized {
+		return false
+	}
+	var demands []map[expr.ColumnID]types.Value
+	plan.Walk(with.Input, func(n plan.Node) bool {
+		if filter, ok := n.(*plan.Filter); ok {
+			if reader, ok := filter.Input.(*plan.CTEScan); ok && reader.CTE == with.CTE {
+				demands = append(demands, demandedValues(filter, reader))
+			}
+		}
+		return true
+	})
+	if len(demands) > maxSpecialized || len(demands) != countReaders(with.Input, with.CTE) || readInLoop(with) {
+		return false
+	}
+	for i, demand := range demands {
+		if slices.ContainsFunc(demands[:i], func(other map[expr.ColumnID]types.Value) bool { return mayOverlap(demand, other) }) {
+			return false
+		}
+	}
+	return !anyNode(with.Definition, func(n plan.Node) bool {
+		switch n := n.(type) {
+		case *plan.Scan:
+			return n.Table == nil || anyExpr(n, isVolatile)
+		case *plan.Filter, *plan.Project, *plan.Join, *plan.Union, *plan.Aggregate:
+			return anyExpr(n, isVolatile)
+		}
+		return true
+	})
+}
+
+// demandedValues returns the constants that a reader wants in the columns of its CTE.
+func demandedValues(filter *plan.Filter, reader *plan.CTEScan) map[expr.ColumnID]types.Value {
+	values := map[expr.ColumnID]types.Value{}
+	for _, term := range filter.Where {
+		if term.Op == expr.Eq && listsConstants(term) && !isNull(term.Args[1]) {
+			values[reader.Sources[indexOfColumn(reader.Columns, term.Args[0].ID)]] = term.Args[1].Value
+		}
+	}
+	return values
+}
+
+func mayOverlap(a, b map[expr.ColumnID]types.Value) bool {
+	for id, value := range a {
+		if other, ok := b[id]; ok && types.Compare(value, other) != 0 {
+			return false
+		}
+	}
+	return true
+}
+
+// beats reports whether the finished plan of o should replace that of shared.
+// With filters it may cost a little more, since what they save is hard to foresee.
+func (o *optimizer) beats(shared *optimizer) bool {
+	allowance := 1.0
+	if o.Filters {
+		allowance = 1.15
+	}
+	return o.work(o.query.Root) < allowance*shared.work(shared.query.Root)
+}
