@@ -13,6 +13,8 @@ type Env struct {
 	Now int64
 	// Setting returns the value of a session setting, for current_setting.
 	Setting func(name string) (types.Value, error)
+	// LastInsertID and Changes describe the session's latest writes, as SQLite's functions do.
+	LastInsertID, Changes int64
 }
 
 // A Volatility says when a call with the same arguments gives the same result.

@@ -18,9 +18,13 @@ func jsonFunctions() []definition {
 		define("json_valid(s)", "Whether a text is well-formed JSON.",
 			pure1(text, boolean, func(s string) int64 { return truth(types.ValidJSON(s)) })),
 		define("json_extract(doc, path)", "`doc -> path`: the JSON there, or NULL.", located(document, foundJSON)...).
-			alias("->", "json_extract_path", "jsonb_extract_path"),
+			alias("->"),
 		define("json_extract_string(doc, path)", "`doc ->> path`: the same as text, without quotes.",
-			located(text, foundText)...).alias("->>", "json_extract_path_text", "jsonb_extract_path_text"),
+			located(text, foundText)...).alias("->>"),
+		define("json_extract_path(doc, path, ...)", "`json_extract`, or with more arguments a walk by each key or index.",
+			followed(document, foundJSON)...).alias("jsonb_extract_path"),
+		define("json_extract_path_text(doc, path, ...)", "The same as text.", followed(text, foundText)...).
+			alias("jsonb_extract_path_text"),
 		define("json_value(doc, path)", "The JSON there, if it is a scalar.", located(text, foundScalar)...),
 		define("json_exists(doc, path)", "Whether anything is there.", located(boolean, exists)...),
 		define("json_type(doc[, path])", "OBJECT, ARRAY, VARCHAR, BOOLEAN, BIGINT, UBIGINT, DOUBLE or NULL.",
@@ -49,6 +53,9 @@ func jsonFunctions() []definition {
 			fnValues(document, jsonRemove, types.JSON, types.Varchar).variadic()),
 		define("json_merge_patch(doc, patch, ...)", "With the patches of RFC 7396 applied.",
 			fnValues(document, jsonMergePatch, types.JSON, types.JSON, types.JSON).variadic()).alias("json_patch"),
+		define("json_strip_nulls(doc)", "Without the members of objects that are null.",
+			whole(document, func(r *row, doc string) string { return r.keep(appendStripped(r.scratch(), doc)) })).
+			alias("jsonb_strip_nulls"),
 		define("json_pretty(doc)", "Indented for reading.", whole(text, jsonPretty)).alias("jsonb_pretty"),
 	}
 }
@@ -67,6 +74,17 @@ func located[R types.Native](result kind[R], f func(*row, string) R) []overload 
 	return []overload{
 		fn2(document, text, result, atPath(f)).refined(checkPath), fn2(document, integer, result, atIndex(f)).safe(),
 	}
+}
+
+// followed adds to located the form in which PostgreSQL gives each key or index as an argument.
+func followed(result kind[string], f func(*row, string) string) []overload {
+	return append(located(result, f), fnValues(result, func(r *row, args []types.Value) string {
+		doc := trimJSON(args[0].Text())
+		for _, key := range args[1:] {
+			doc = keyStep(key.Text()).find(doc)
+		}
+		return f(r, doc)
+	}, types.JSON, types.Varchar, types.Varchar, types.Varchar).variadic().safe())
 }
 
 func checkPairs(first int) func(*Scalar, []Arg) error {

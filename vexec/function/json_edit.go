@@ -120,3 +120,19 @@ func mergePatch(doc, patch string) string {
 	}
 	return vector.AsString(append(merged, '}'))
 }
+
+// appendStripped appends doc without the members of its objects that are null.
+func appendStripped(dst []byte, doc string) []byte {
+	if !isObject(doc) && !isArray(doc) {
+		return appendMinified(dst, doc)
+	}
+	dst = append(dst, doc[0])
+	for key, value := range members(doc) {
+		if key == "" {
+			dst = appendStripped(separate(dst), value)
+		} else if value != "null" {
+			dst = appendStripped(append(appendMinified(separate(dst), key), ':'), value)
+		}
+	}
+	return append(dst, doc[len(doc)-1])
+}

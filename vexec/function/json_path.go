@@ -23,9 +23,7 @@ const maxPathSteps = 10_000
 func compilePath(source string) (path []pathStep, err error) {
 	if pointer, ok := strings.CutPrefix(source, "/"); ok {
 		for key := range strings.SplitSeq(pointer, "/") {
-			index, err := strconv.ParseUint(key, 10, 31)
-			key = strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")
-			path = append(path, pathStep{key: key, index: int64(index), inObject: true, inArray: err == nil})
+			path = append(path, keyStep(strings.ReplaceAll(strings.ReplaceAll(key, "~1", "/"), "~0", "~")))
 		}
 		return path[:min(len(path), maxPathSteps)], nil
 	}
@@ -61,6 +59,12 @@ func cutPathStep(s string) (step pathStep, rest string, ok bool) {
 	}
 	index, err := strconv.ParseInt(strings.TrimPrefix(inner, "#"), 10, 64)
 	return indexStep(index), rest, closed && s[0] == '[' && err == nil
+}
+
+// keyStep leads into an array too, if the key is a number.
+func keyStep(key string) pathStep {
+	index, err := strconv.ParseUint(key, 10, 31)
+	return pathStep{key: key, index: int64(index), inObject: true, inArray: err == nil}
 }
 
 func indexStep(index int64) pathStep {

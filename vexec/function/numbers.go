@@ -60,6 +60,7 @@ func numberFunctions() []definition {
 		define("gamma(x)", "The gamma function.", onDouble(math.Gamma)),
 		define("lgamma(x)", "The logarithm of its size.", onDouble(logGamma)),
 		define("factorial(n)", "The product of 1 to `n`.", fn1(integer, hugeint, factorial)),
+		define("binom(n, k)", "The number of ways to choose `k` of `n`.", fn2(integer, integer, hugeint, binomial)),
 		define("gcd(a, b)", "The greatest common divisor.", fn2(integer, integer, integer, gcd)).
 			alias("greatest_common_divisor"),
 		define("lcm(a, b)", "The least common multiple.", fn2(integer, integer, integer, lcm)).
@@ -102,6 +103,22 @@ func factorial(r *row, n int64) types.Int128 {
 	}
 	r.inRange(ok)
 	return product
+}
+
+func binomial(r *row, n, k int64) types.Int128 {
+	if n < 0 || k < 0 {
+		r.fail(fault.OutOfRange, "binom takes no negative number")
+		return types.Int128{}
+	}
+	ways, ok := types.Int128From(truth(k <= n)), true
+	for i := int64(1); i <= min(k, n-k) && ok; i++ {
+		// Cancelling first keeps each step no larger than the result.
+		common := gcd(r, n-i+1, i)
+		ways, _ = ways.QuoRem(types.Int128From(i / common))
+		ways, ok = ways.MulChecked(types.Int128From((n - i + 1) / common))
+	}
+	r.inRange(ok)
+	return ways
 }
 
 func gcd(r *row, a, b int64) int64 {

@@ -20,6 +20,8 @@ func regexpFunctions() []definition {
 		define("regexp_extract(s, pattern[, group][, options])", "The first match, or a group of it, or the empty string.",
 			append(withOptions(text, regexpExtract, s, s, n), withOptions(text, regexpExtract, s, s)...)...),
 		define("regexp_substr(s, pattern)", "The first match, or NULL.", withOptions(text, regexpSubstring, s, s)[0]),
+		define("regexp_instr(s, pattern)", "Where the first match starts, from 1, or 0.",
+			withOptions(integer, regexpPosition, s, s)[0]),
 		define("regexp_count(s, pattern)", "The number of matches.", withOptions(integer, regexpCount, s, s)[0]),
 		define("regexp_replace(s, pattern, new[, options])",
 			"With the first match replaced, or with the option `g` all. In `new`, `\\1` is the first group.",
@@ -137,6 +139,14 @@ func regexpSubstring(r *row, e *expression, args []types.Value) string {
 		r.null()
 	}
 	return submatch(args[0].Text(), match, 0)
+}
+
+func regexpPosition(_ *row, e *expression, args []types.Value) int64 {
+	match := e.FindStringIndex(args[0].Text())
+	if match == nil {
+		return 0
+	}
+	return runeCount(args[0].Text()[:match[0]]) + 1
 }
 
 func regexpCount(_ *row, e *expression, args []types.Value) int64 {

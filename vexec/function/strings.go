@@ -23,6 +23,8 @@ func stringFunctions() []definition {
 		define("octet_length(s)", "The number of bytes.",
 			pure1(text, integer, byteCount), pure1(blob, integer, byteCount)).alias("strlen"),
 		define("bit_length(s)", "The number of bits.", pure1(text, integer, bitCount), pure1(blob, integer, bitCount)),
+		define("length_grapheme(s)", "The number of characters as they show, with accents joined to their letters.",
+			pure1(text, integer, clusterCount)),
 		define("lower(s)", "In lower case.", rewriting(text, text, appendLower)).alias("lcase"),
 		define("upper(s)", "In upper case.", rewriting(text, text, appendUpper)).alias("ucase"),
 		define("initcap(s)", "With each word's first letter in upper case, and the rest in lower.",
@@ -64,6 +66,8 @@ func stringFunctions() []definition {
 			alias("ord"),
 		define("chr(code, ...)", "The characters with these code points.",
 			fnValues(text, fromCodes, types.BigInt, types.BigInt).variadic()).alias("char"),
+		define("parse_filename(path)", "What follows the last slash or backslash.",
+			pure1(text, text, func(s string) string { return s[strings.LastIndexAny(s, `/\`)+1:] })),
 		define("strip_accents(s)", "Without accents.", fn1(text, text, stripAccents).safe()).alias("unaccent"),
 		define("nfc_normalize(s)", "In Unicode's composed form.", rewriting(text, text, norm.NFC.AppendString)),
 	}
@@ -276,6 +280,13 @@ func clusterSize(s string) int {
 		previous, size = char, size+n
 	}
 	return size
+}
+
+func clusterCount(s string) (count int64) {
+	for ; s != ""; s = s[clusterSize(s):] {
+		count++
+	}
+	return count
 }
 
 func splitPart(r *row, s, separator string, n int64) string {

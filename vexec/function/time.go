@@ -50,6 +50,8 @@ func timeFunctions() []definition {
 			"A TIMESTAMP. One argument counts microseconds from 1970.",
 			fnValues(timestamp, timestampFromFields, n, n, n, n, n, types.Double), fromEpoch(1)).alias("make_timestamptz"),
 		define("make_timestamp_ms(n)", "The TIMESTAMP `n` milliseconds from 1970.", fromEpoch(types.MicrosPerMilli)),
+		define("make_timestamp_ns(n)", "The TIMESTAMP `n` nanoseconds from 1970, rounded down to a microsecond.",
+			pure1(integer, timestamp, func(n int64) int64 { return types.FloorDiv(n, 1000) })),
 		define("to_timestamp(seconds)", "The TIMESTAMP that many seconds from 1970, or with `(s, template)` as `to_date`.",
 			fn1(double, timestamp, fromSeconds), fn2(text, text, timestamp, parseTemplate)),
 		define("epoch_ms(t)", "The milliseconds since 1970, or the TIMESTAMP of such a number.",
@@ -77,9 +79,22 @@ func intervalFunctions() []definition {
 		}
 		definitions = append(definitions, define("to_"+name+"(n)", "An interval of `n` "+name+".", o))
 	}
-	return append(definitions, define("normalized_interval(interval)",
-		"With each 24 hours made a day, and each 30 days a month.", fn1(interval, interval, normalizeInterval)).
-		alias("justify_interval"))
+	return append(definitions,
+		define("justify_hours(interval)", "With each 24 hours made a day.", fn1(interval, interval, justifyHours)),
+		define("justify_interval(interval)", "The same, and each 30 days a month.", fn1(interval, interval, justify)),
+		define("normalized_interval(interval)", "Likewise, but only the months may be negative.",
+			fn1(interval, interval, normalizeInterval)))
+}
+
+func justifyHours(r *row, span types.Int128) types.Int128 {
+	months, _, _ := types.IntervalParts(span)
+	micros := difference(r, span.Hi, product(r, months, types.MicrosPerMonth))
+	return makeInterval(r, months, micros/types.MicrosPerDay, micros%types.MicrosPerDay)
+}
+
+func justify(r *row, span types.Int128) types.Int128 {
+	days := span.Hi / types.MicrosPerDay
+	return makeInterval(r, days/types.DaysPerMonth, days%types.DaysPerMonth, span.Hi%types.MicrosPerDay)
 }
 
 func normalizeInterval(r *row, span types.Int128) types.Int128 {

@@ -88,7 +88,7 @@ func (c *cursor) clock(hourDigits int) (micros int64, ok bool) {
 		}
 	}
 	micros += hour*MicrosPerHour + minute*MicrosPerMinute + second*MicrosPerSecond
-	return micros, digits > 0 && minute < 60 && second < 60 && hour <= math.MaxInt64/MicrosPerHour && micros >= 0
+	return micros, digits > 0 && minute < 60 && second < 60 && hour <= math.MaxInt64/MicrosPerHour
 }
 
 // zone reads all that may follow a time: Z, UTC or an offset. Go's time.Time
@@ -200,7 +200,7 @@ func (c *cursor) intervalTerm(first bool) (Int128, bool) {
 	if c.take(':') {
 		*c = start
 		micros, ok := c.clock(10)
-		return Int128{Hi: sign * micros}, ok
+		return Int128{Hi: sign * micros}, ok && (micros >= 0 || sign < 0 && micros == math.MinInt64)
 	}
 	var millionths int64
 	if c.take('.') {
