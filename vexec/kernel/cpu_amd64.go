@@ -23,7 +23,7 @@ var active = detect()
 func detect() instructionSet {
 	x := &cpu.X86
 	switch {
-	case !x.HasAVX2 || !x.HasPOPCNT:
+	case !x.HasAVX2 || !x.HasPOPCNT || !x.HasBMI1 || !x.HasBMI2:
 		return plainGo
 	// VBMI2 also rules out the first AVX-512 cores, which slowed down to run it.
 	case x.HasAVX512F && x.HasAVX512BW && x.HasAVX512DQ && x.HasAVX512VL && x.HasAVX512VBMI && x.HasAVX512VBMI2:

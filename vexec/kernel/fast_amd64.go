@@ -251,3 +251,12 @@ func sumByGroupFast(sums []int64, groups []uint32, vals []int64) (done int) {
 	}
 	return done
 }
+
+// indexEachFast needs masked loads, which never touch the bytes past a text.
+func indexEachFast(dst []int32, texts []string, needle string) (done int) {
+	if active != avx512 || len(texts) == 0 || len(needle) == 0 || len(needle) > 64 {
+		return 0
+	}
+	indexEachAVX512(&dst[0], &texts[0], len(texts), unsafe.StringData(needle), len(needle))
+	return len(texts)
+}

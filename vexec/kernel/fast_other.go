@@ -27,3 +27,4 @@ func subFast(_, _, _ []int64) (sizeA, sizeB uint64, done int)                   
 func mulFast(_, _, _ []int64) (sizeA, sizeB uint64, done int)                   { return 0, 0, 0 }
 func affineFast(_, _ []int64, _, _ int64) (size uint64, done int)               { return 0, 0 }
 func sumByGroupFast([]int64, []uint32, []int64) int                             { return 0 }
+func indexEachFast([]int32, []string, string) int                               { return 0 }

@@ -128,6 +128,9 @@ func sumBy4GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, 
 func sumBy8GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
 
 //go:noescape
+func indexEachAVX512(dst *int32, texts *string, n int, needle *byte, length int)
+
+//go:noescape
 func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int
 
 //go:noescape

@@ -2055,6 +2055,77 @@ loop:
 	VZEROUPPER
 	RET
 
+// func indexEachAVX512(dst *int32, texts *string, n int, needle *byte, length int)
+// Requires: AVX, AVX512BW, BMI, BMI2, CMOV
+TEXT ·indexEachAVX512(SB), NOSPLIT, $0-40
+	MOVQ         dst+0(FP), AX
+	MOVQ         texts+8(FP), CX
+	MOVQ         needle+24(FP), DX
+	MOVQ         length+32(FP), BX
+	MOVL         $0x00000040, SI
+	CMPQ         BX, SI
+	CMOVQLT      BX, SI
+	MOVQ         $-1, DI
+	BZHIQ        SI, DI, DI
+	KMOVQ        DI, K1
+	VMOVDQU8.Z   (DX), K1, Z0
+	MOVQ         BX, SI
+	SHRQ         $0x01, SI
+	DECQ         BX
+	XORQ         DI, DI
+	VPBROADCASTB (DX)(DI*1), Z1
+	VPBROADCASTB (DX)(SI*1), Z2
+	VPBROADCASTB (DX)(BX*1), Z3
+	MOVQ         n+16(FP), DX
+	XORQ         R9, R9
+
+loop:
+	MOVQ (CX), R10
+	MOVQ 8(CX), R11
+	SUBQ BX, R11
+	JLE  absent
+
+window:
+	MOVL     $0x00000040, R12
+	CMPQ     R11, R12
+	CMOVQLT  R11, R12
+	MOVQ     $-1, R13
+	BZHIQ    R12, R13, R13
+	KMOVQ    R13, K2
+	VPCMPEQB (R10)(DI*1), Z1, K2, K2
+	VPCMPEQB (R10)(SI*1), Z2, K2, K2
+	VPCMPEQB (R10)(BX*1), Z3, K2, K2
+	KMOVQ    K2, R12
+	TESTQ    R12, R12
+	JZ       onward
+
+candidate:
+	BSFQ     R12, R8
+	ADDQ     R10, R8
+	VPCMPB   $0x04, (R8), Z0, K1, K2
+	SUBQ     (CX), R8
+	KORTESTQ K2, K2
+	JZ       store
+	BLSRQ    R12, R12
+	JNZ      candidate
+
+onward:
+	ADDQ $0x40, R10
+	SUBQ $0x40, R11
+	JG   window
+
+absent:
+	MOVQ $-1, R8
+
+store:
+	MOVL R8, (AX)(R9*4)
+	ADDQ $0x10, CX
+	ADDQ $0x01, R9
+	CMPQ R9, DX
+	JB   loop
+	VZEROUPPER
+	RET
+
 // func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
 TEXT ·selectSmallBitmapAVX512(SB), NOSPLIT, $0-56

@@ -6,6 +6,7 @@ import (
 	"math/big"
 	"math/rand/v2"
 	"slices"
+	"strings"
 	"testing"
 )
 
@@ -283,5 +284,17 @@ func TestGroups(t *testing.T) {
 		CountByGroup(counts, groups)
 		checkEqual(t, "SumByGroup", sums, wantSums)
 		checkEqual(t, "CountByGroup", counts, wantCounts)
+	})
+}
+
+func TestIndexEach(t *testing.T) {
+	trials(t, func(t *testing.T, r source, n int) {
+		text := func(n int) string { return string(misaligned(r, n, func() byte { return "aaab\x00"[r.IntN(5)] })) }
+		needle, pool := text(r.IntN(1<<r.IntN(8))), text(500)
+		pool = pool[:250] + needle + pool[250:]
+		texts := misaligned(r, n, func() string { return pool[r.IntN(300):][:r.IntN(200)] })
+		got := misaligned(r, n, r.Int32)
+		IndexEach(got, texts, needle)
+		checkEqual(t, "IndexEach", got, mapRows(n, func(i int) int32 { return int32(strings.Index(texts[i], needle)) }))
 	})
 }

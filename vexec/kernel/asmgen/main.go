@@ -34,6 +34,7 @@ func main() {
 		x.sumByGroup(4)
 		if x.wide() {
 			x.sumByGroup(8)
+			x.indexEach()
 			x.selectSmallBitmap()
 		}
 	}
