@@ -45,7 +45,7 @@ func (t *table) denseSpan() (low int64, span uint64, ok bool) {
 		}
 	}
 	// Beyond a word for each key, clearing and counting the bits must stay cheap in itself.
-	const alwaysCheap, cachedBits, cachedBitsPerKey = 1 << 18, 1 << 23, 256
+	const alwaysCheap, cachedBits, cachedBitsPerKey = 1 << 18, 1 << 23, 4096
 	rows := uint64(t.matchable)
 	limit := max(alwaysCheap, 64*rows, min(cachedBits, cachedBitsPerKey*rows))
 	distance := uint64(high - low)

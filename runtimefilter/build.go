@@ -18,7 +18,9 @@ const (
 	// A bitmap serves if it fits the second-level cache, or else is no larger
 	// than a few Bloom filters of the same keys would be.
 	smallBitmapBits, bitmapBitsPerKey = 1 << 23, 64
-	maxForcedBitmapBits               = 1 << 27
+	// A handful of keys may turn into seeks, beside which clearing a bitmap is dear.
+	handfulBitmapBits   = 1 << 18
+	maxForcedBitmapBits = 1 << 27
 )
 
 // A builder makes one summary, in two passes over the keys: the first finds
@@ -99,10 +101,13 @@ func (b *builder) bitmapSpan() (span uint64, ok bool) {
 		return 0, false
 	}
 	limit := max(smallBitmapBits, bitmapBitsPerKey*uint64(b.rows))
-	if b.sparse {
+	switch {
+	case b.sparse:
 		limit = bitmapBitsPerKey * uint64(b.rows)
-	} else if force == Bitmap {
+	case force == Bitmap:
 		limit = max(limit, maxForcedBitmapBits)
+	case b.rows <= handful:
+		limit = handfulBitmapBits
 	}
 	distance := uint64(b.ranges[0].max.Int64() - b.ranges[0].min.Int64())
 	return distance + 1, distance < limit

@@ -89,7 +89,7 @@ func describeJoin(stats *joins.Stats) string {
 		text += fmt.Sprintf(" spilled_partitions=%d", stats.Partitions)
 	}
 	if answered := stats.Answered.Load(); answered > 0 {
-		text += fmt.Sprintf(" join skipped for %d rows, which the filter answered", answered)
+		text += fmt.Sprintf(" (join skipped for %d rows, which the filter answered)", answered)
 	}
 	return text
 }
