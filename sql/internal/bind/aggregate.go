@@ -37,10 +37,11 @@ func (f *frame) aggregateCall(call *ast.Call) (*expr.Expr, error) {
 	if owner != f {
 		owner.lent++
 	}
-	i := slices.IndexFunc(g.calls, func(other aggregateCall) bool { return f.sameAggregate(other, bound) })
+	i := g.callIndex.find(func(i int) bool { return f.sameAggregate(g.calls[i], bound) }, bound.written...)
 	if i < 0 {
 		bound.Column = f.plan.NewColumn(call.Name, bound.Func.Result)
 		i, g.calls = len(g.calls), append(g.calls, bound)
+		g.callIndex.add(i, bound.written...)
 	}
 	g.active = true
 	g.uses++
@@ -72,46 +73,62 @@ func (f *frame) aggregateOwner(call *ast.Call) *frame {
 
 func (f *frame) aggregateParts(call *ast.Call) (bound aggregateCall, err error) {
 	bound.Distinct = call.Distinct
-	if bound.written, err = f.arguments(call); err != nil {
-		return bound, err
-	}
 	if call.Filter != nil {
 		if bound.Filter, err = f.condition(call.Filter); err != nil {
 			return bound, err
 		}
 	}
+	if call.Name == "count" && len(call.Args) == 1 && width(call.Args[0]) > 1 {
+		return bound, f.countRows(&bound, call.Args[0])
+	}
+	if bound.written, err = f.arguments(call); err != nil {
+		return bound, err
+	}
 	if bound.Order, err = f.sortKeys(call.OrderBy); err != nil {
 		return bound, err
 	}
 	for _, key := range bound.Order {
-		if call.Distinct && !slices.ContainsFunc(bound.written, func(arg *expr.Expr) bool {
-			return expr.Equal(f.comparable(arg), key.Expr)
-		}) {
+		isKey := func(arg *expr.Expr) bool { return expr.Equal(f.comparable(arg), key.Expr) }
+		if call.Distinct && !slices.ContainsFunc(bound.written, isKey) {
 			return bound, errorAt(call, fault.Invalid, "with DISTINCT, an aggregate can order only by its arguments")
 		}
 	}
-	args := bound.written
-	if bound.withinGroup = call.WithinGroup && ordersItsInput(call.Name); bound.withinGroup {
+	return bound, f.resolveAggregate(&bound, call)
+}
+
+// countRows binds count(DISTINCT (a, b)).
+func (f *frame) countRows(bound *aggregateCall, row ast.Expr) (err error) {
+	bound.written, err = f.exprs(flattenRow(nil, row))
+	var fields []types.Type
+	for _, e := range bound.written {
+		bound.Args, fields = append(bound.Args, f.comparable(e)), append(fields, e.Type)
+	}
+	bound.Func = aggregate.CountRows(fields)
+	return err
+}
+
+// resolveAggregate fills in the function and its arguments.
+func (b *binder) resolveAggregate(bound *aggregateCall, call *ast.Call) (err error) {
+	name, args := b.collatedAggregate(call, bound.written)
+	if bound.withinGroup = call.WithinGroup && ordersItsInput(name); bound.withinGroup {
 		if len(bound.Order) != 1 {
-			return bound, errorAt(call, fault.Invalid, "%s() needs exactly one key in WITHIN GROUP", call.Name)
+			return errorAt(call, fault.Invalid, "%s() needs exactly one key in WITHIN GROUP", name)
 		}
 		key := bound.Order[0]
-		bound.Func, err = resolveWith(f.binder, args, func(known []aggregate.Arg) (*aggregate.Func, error) {
-			return aggregate.ResolveWithinGroup(call.Name, known, key.Expr.Type, key.Desc)
+		bound.Func, err = resolveWith(b, args, func(known []aggregate.Arg) (*aggregate.Func, error) {
+			return aggregate.ResolveWithinGroup(name, known, key.Expr.Type, key.Desc)
 		})
 		args, bound.Order = []*expr.Expr{key.Expr}, nil
 	} else {
-		var name string
-		name, args = f.collatedAggregate(call, args)
-		bound.Func, err = resolveWith(f.binder, args, func(known []aggregate.Arg) (*aggregate.Func, error) {
+		bound.Func, err = resolveWith(b, args, func(known []aggregate.Arg) (*aggregate.Func, error) {
 			return aggregate.Resolve(name, known)
 		})
 	}
 	if err != nil {
-		return bound, fault.Place(err, call.Span())
+		return fault.Place(err, call.Span())
 	}
-	bound.Args, err = f.castAll(call, args, bound.Func.Args)
-	return bound, err
+	bound.Args, err = b.castAll(call, args, bound.Func.Args)
+	return err
 }
 
 // ordersItsInput reports whether WITHIN GROUP gives the function its argument, and not just an order.

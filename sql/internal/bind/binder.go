@@ -14,6 +14,7 @@ const (
 	maxExpansion     = 500_000 // parts that views, aliases and repeated operands add
 	maxColumns       = 500_000 // columns in all the nodes of a plan
 	maxResultColumns = 100_000 // that stars may expand to
+	maxCTEs          = 1000
 	maxGroupingSets  = 4096
 )
 
@@ -26,7 +27,7 @@ type binder struct {
 	// caseless holds the expressions that have the collation NOCASE.
 	caseless map[*expr.Expr]bool
 
-	volatileCalls int // how many have been bound
+	ctes, volatileCalls int // how many have been bound
 
 	depth     int
 	expanding int // how many aliases are being expanded

@@ -72,6 +72,9 @@ func (b *binder) readCTE(name ast.ObjectName, c *cte) (relation, error) {
 		return relation{}, errorAt(name, fault.Invalid, "CTE %q %w", name.Name, errReadsItself)
 	}
 	if c.shared == nil {
+		if b.ctes++; b.ctes > maxCTEs {
+			return relation{}, errorAt(name, fault.LimitExceeded, "the statement reads more than %d CTEs", maxCTEs)
+		}
 		rel, err := b.defineCTE(c)
 		if err != nil {
 			return relation{}, err

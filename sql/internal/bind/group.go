@@ -12,14 +12,17 @@ import (
 
 // A grouping collects what a block's Aggregate node must compute.
 type grouping struct {
-	active   bool
-	keys     []*expr.Expr
-	written  []writtenKey
-	sets     [][]int // nil unless there are several
-	setIndex plan.Column
-	calls    []aggregateCall
-	uses     int     // how often calls have been read
-	prelude  prelude // of keys and arguments
+	active    bool
+	keys      []*expr.Expr
+	keyIndex  exprIndex
+	reads     plan.ColumnSet // what keys read
+	written   []writtenKey
+	sets      [][]int // nil unless there are several
+	setIndex  plan.Column
+	calls     []aggregateCall
+	callIndex exprIndex
+	uses      int     // how often calls have been read
+	prelude   prelude // of keys and arguments
 }
 
 // A writtenKey is a key that holds a subquery. Binding it again would give other
@@ -38,21 +41,29 @@ func (g *grouping) writtenKey(e ast.Expr) *expr.Expr {
 	return nil
 }
 
+const fewKeys = 64
+
 func (g *grouping) findKey(e *expr.Expr) int {
-	return slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return expr.Equal(key, e) })
+	// Every part of a long expression is looked up, and hashing each would take quadratic time.
+	if len(g.keys) <= fewKeys {
+		return slices.IndexFunc(g.keys, func(key *expr.Expr) bool { return expr.Equal(key, e) })
+	}
+	return g.keyIndex.find(func(i int) bool { return expr.Equal(g.keys[i], e) }, e)
 }
 
 func (g *grouping) addKey(e *expr.Expr) int {
 	i := g.findKey(e)
 	if i < 0 {
 		i, g.keys = len(g.keys), append(g.keys, e)
+		g.keyIndex.add(i, e)
+		g.reads.AddReads(e)
 	}
 	return i
 }
 
 // hides reports whether grouping leaves nothing of c outside aggregates.
 func (g *grouping) hides(c column) bool {
-	return g.active && !plan.ReadBy(g.keys...).Has(c.ID)
+	return g.active && !g.reads.Has(c.ID)
 }
 
 func (s *block) groupBy() error {

@@ -103,7 +103,8 @@ func (r *regrouper) rewrite(e *expr.Expr) *expr.Expr {
 	if e.Op == expr.Column && r.input.Has(e.ID) && r.err == nil {
 		if r.followsFromKeys(e.ID) {
 			key := expr.NewColumn(e.ID, e.Type) // It has no collation, so adding it cannot fail.
-			r.groups.keys, r.err = append(r.groups.keys, key), r.addKey(key)
+			r.groups.addKey(key)
+			r.err = r.addKey(key)
 			return r.results[len(r.results)-1]
 		}
 		r.err = fault.At(e.Span, fault.Invalid,

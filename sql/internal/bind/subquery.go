@@ -87,7 +87,7 @@ func (f *frame) anyOf(at ast.Node, x ast.Expr, op expr.Op, q *ast.Query) (*expr.
 	if join.Test, err = f.compareRows(at, op, left, f.readAll(columns, q)); err != nil {
 		return nil, err
 	}
-	if op == expr.Eq || len(left) > 1 || join.Test.Op != op {
+	if len(left) > 1 || join.Test.Op != expr.Ne && !isInequality(join.Test.Op) {
 		return join.Mark.Ref(), nil
 	}
 	return f.anyByExtremes(at, join)
@@ -97,6 +97,9 @@ func (f *frame) anyOf(at ast.Node, x ast.Expr, op expr.Op, q *ast.Query) (*expr.
 // greatest values, since a join would compare every pair of rows.
 func (f *frame) anyByExtremes(at ast.Node, join *plan.Join) (*expr.Expr, error) {
 	op, x, y := join.Test.Op, join.Test.Args[0], join.Test.Args[1]
+	if plan.SetOf(join.Right.Output()).Touches(x) {
+		op, x, y = op.Mirror(), y, x // Building the comparison has swapped its sides.
+	}
 	summary := &plan.Aggregate{Input: join.Right}
 	var results [4]*expr.Expr
 	for i, name := range [...]string{"count", "count", "min", "max"} {

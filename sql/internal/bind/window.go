@@ -15,10 +15,11 @@ import (
 
 // A windowing collects a block's window calls, in one node for each partitioning and order.
 type windowing struct {
-	nodes   []*plan.Window
-	calls   []windowCall
-	uses    int
-	prelude prelude
+	nodes     []*plan.Window
+	calls     []windowCall
+	callIndex exprIndex
+	uses      int
+	prelude   prelude
 }
 
 type windowCall struct {
@@ -58,11 +59,10 @@ func (b *binder) addWindowCall(w *windowing, call windowCall) plan.Column {
 		i, w.nodes = len(w.nodes), append(w.nodes, call.node)
 	}
 	call.node = w.nodes[i]
-	for _, other := range w.calls {
-		if b.sameWindowCall(call, other) {
-			return other.Column
-		}
+	if i := w.callIndex.find(func(i int) bool { return b.sameWindowCall(call, w.calls[i]) }, call.written...); i >= 0 {
+		return w.calls[i].Column
 	}
+	w.callIndex.add(len(w.calls), call.written...)
 	call.Column = b.plan.NewColumn(call.Func.Name, call.Func.Result)
 	call.node.Calls, w.calls = append(call.node.Calls, call.WindowCall), append(w.calls, call)
 	return call.Column
