@@ -4,12 +4,9 @@ import (
 	"slices"
 
 	"github.com/riffledb/riffle/catalog"
-	"github.com/riffledb/riffle/kv/internal/indexkey"
 	"github.com/riffledb/riffle/kv/internal/sketch"
-	"github.com/riffledb/riffle/kv/internal/store"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
-	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // AlterTable replaces the table that has def.ID by def, an edited clone, and returns the
@@ -37,7 +34,7 @@ func (tx *Tx) AlterTable(def *catalog.Table) (*catalog.Table, error) {
 	altered := newBody(def, remapGroups(t.groups, sources), spaces, remapSketches(t.sketches, sources))
 	for i, x := range def.Indexes {
 		if t.indexOf(x.ID) < 0 {
-			if err := tx.buildIndex(t, altered, &altered.indexes[i]); err != nil {
+			if err := tx.buildIndex(t, altered, i); err != nil {
 				return nil, err
 			}
 		}
@@ -55,6 +52,9 @@ func (tx *Tx) prepareAlter(def *catalog.Table) (*table, error) {
 	t := tx.state.table(def.ID)
 	if t == nil || t.def.Owner != def.Owner {
 		return nil, fault.New(fault.NotFound, "table %q does not exist", def.Name)
+	}
+	if err := checkShape(def); err != nil {
+		return nil, err
 	}
 	if !catalog.SameName(t.def.Name, def.Name) {
 		if err := tx.checkNameFree(def.Owner, def.Name); err != nil {
@@ -120,47 +120,11 @@ func remap[T any](old []T, sources []int) []T {
 	return remapped
 }
 
-// buildIndex stores the entries of x, a new index of b, which will be the body of t.
-func (tx *Tx) buildIndex(t *table, b *body, x *index) error {
+// buildIndex fills index i of b, which will be the body of t.
+func (tx *Tx) buildIndex(t *table, b *body, i int) error {
 	j := tx.db.newJob(tx.ctx, b.def)
 	defer tx.adopt(j)
-	sorter := tx.db.newSorter(j.account, 1)
-	defer sorter.Close()
-	if err := tx.eachStoredEntry(b, x, sorter.Add, tx.canceled); err != nil {
-		return store.Failure(err)
-	}
-	return tx.writeIndex(j, t, x, sorter)
-}
-
-// eachStoredEntry visits, in table order, the entry in x of each stored row that is
-// not marked deleted. It stops early if poll, which it calls now and then, fails.
-func (r *reader) eachStoredEntry(b *body, x *index, visit func(entry []byte) error, poll func() error) error {
-	width := len(x.Columns)
-	m := r.newGroupMorsel(b, append(slices.Clip(x.Columns), RowIDField))
-	defer m.close()
-	batch := vector.NewBatch(width + 1)
-	var entry []byte
-	for _, g := range b.groups {
-		m.show(g, nil)
-		for block := range blockCount(g.rows) {
-			if err := poll(); err != nil {
-				return err
-			}
-			if err := m.readBatch(block, batch); err != nil {
-				return err
-			}
-			for i, id := range vector.Values[int64](batch.Cols[width]) {
-				if g.isDeleted(block*vector.BatchRows + i) {
-					continue
-				}
-				entry = indexkey.AppendRowID(x.appendVectorKey(entry[:0], batch.Cols[:width], i), id)
-				if err := visit(entry); err != nil {
-					return err
-				}
-			}
-		}
-	}
-	return nil
+	return tx.indexGroups(j, t, b, i, b.groups)
 }
 
 // moveTail gives t the body b, and repacks its tail for b's columns and indexes.
@@ -170,7 +134,7 @@ func (tx *Tx) moveTail(t *table, b *body, sources []int) error {
 	t.knowsGreatest = false
 	addsIndex := slices.ContainsFunc(b.def.Indexes, func(x *catalog.Index) bool { return old.indexOf(x.ID) < 0 })
 	values := make([]types.Value, len(sources))
-	for id, r := range oldTail.each {
+	for id, r := range oldTail.rows.All {
 		if r == tombstone {
 			t.set(id, t.versionOf(id, r))
 			continue
@@ -180,7 +144,7 @@ func (tx *Tx) moveTail(t *table, b *body, sources []int) error {
 				values[col] = old.layout.Value(r, source)
 			}
 		}
-		packed, err := b.pack(values)
+		packed, err := tx.pack(b, values)
 		if err == nil && addsIndex {
 			err = tx.watchKeys(t, packed, nil)
 		}

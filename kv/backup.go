@@ -39,7 +39,7 @@ func (db *DB) Backup(ctx context.Context, dir string) error {
 
 func (s *Snapshot) copyTo(ctx context.Context, to *store.Store) error {
 	kept := newHoldings()
-	for _, t := range s.state.eachTable {
+	for _, t := range s.state.tables.All {
 		if !t.def.Temp() {
 			kept.add(t)
 		}
@@ -47,7 +47,7 @@ func (s *Snapshot) copyTo(ctx context.Context, to *store.Store) error {
 	if err := s.copyData(ctx, to, kept); err != nil {
 		return err
 	}
-	for _, t := range s.state.eachTable {
+	for _, t := range s.state.tables.All {
 		records := recorder{batch: to.NewBatch()}
 		copied := &table{body: t.body, tail: tail{rows: t.tail.rows}, counters: t.counters, log: tailLog{overgrown: true}}
 		records.table(nil, copied)
@@ -56,7 +56,7 @@ func (s *Snapshot) copyTo(ctx context.Context, to *store.Store) error {
 		}
 	}
 	records := recorder{batch: to.NewBatch()}
-	for id, v := range s.state.eachView {
+	for id, v := range s.state.views.All {
 		records.view(id, nil, v)
 	}
 	records.lastID(s.db.lastID.Load())

@@ -19,7 +19,7 @@ import (
 func (s *Snapshot) Check(ctx context.Context) (problems []string, err error) {
 	c := &checker{reader: &s.reader, ctx: ctx, account: s.db.pool.NewAccount()}
 	defer c.account.Close()
-	for _, t := range s.state.eachTable {
+	for _, t := range s.state.tables.All {
 		c.table = t
 		if err := c.checkTable(); err != nil {
 			return nil, err
@@ -90,7 +90,7 @@ func (c *checker) checkField(g *group, field int) error {
 	if err != nil {
 		return err
 	}
-	allNulls, previousID := 0, g.firstID-1
+	allNulls, previous := 0, int64(0)
 	for block := range blockCount(g.rows) {
 		if err := opened.ReadBlock(block, &c.values); err != nil {
 			return err
@@ -102,15 +102,17 @@ func (c *checker) checkField(g *group, field int) error {
 		if allNulls += nulls; nulls != stored.summary.Nulls(block) {
 			return flaw("block %d has %d NULLs, but %d are recorded", block, nulls, stored.summary.Nulls(block))
 		}
-		if field != RowIDField {
+		if field != RowIDField && !stored.rises {
 			continue
 		}
-		for _, id := range vector.Values[int64](&c.values) {
-			if id <= previousID || id > g.lastID {
-				return flaw("row ID %d is out of order", id)
-			}
-			previousID = id
+		if !rises(&c.values) || block > 0 && c.values.Value(0).Int64() <= previous {
+			return flaw("block %d is out of order", block)
 		}
+		previous = c.values.Value(c.values.Len() - 1).Int64()
+	}
+	ids := stored.summary.Bounds(vexec.WholeMorsel)
+	if field == RowIDField && (ids.Min.Int64() != g.firstID || ids.Max.Int64() != g.lastID) {
+		return flaw("they do not span the recorded range")
 	}
 	if recorded := stored.summary.Nulls(vexec.WholeMorsel); allNulls != recorded {
 		return flaw("it has %d NULLs, but %d are recorded", allNulls, recorded)
@@ -185,9 +187,9 @@ func (c *checker) checkNotNull(m vexec.Morsel) error {
 // store, which may have more, and then looks for unique keys that two rows share.
 func (c *checker) checkIndex(i int) error {
 	t, x := c.table, &c.table.indexes[i]
-	sorter := c.reader.db.newSorter(c.account, 1)
+	sorter := c.reader.db.newSorter(c.account)
 	defer sorter.Close()
-	if err := c.reader.eachStoredEntry(t.body, x, sorter.Add, c.ctx.Err); err != nil {
+	if err := c.reader.eachEntry(c.ctx, t.body, x, t.groups, sorter.Add); err != nil {
 		return store.Failure(err)
 	}
 	it, err := c.reader.disk.Iterate(makeKey(entryKind, x.space.id), makeKey(entryKind, x.space.id+1))
@@ -201,7 +203,8 @@ func (c *checker) checkIndex(i int) error {
 			valid = it.Next()
 		}
 		key, id := indexkey.Split(entry)
-		if !valid || !bytes.Equal(it.Key()[entryPrefixSize:], entry) {
+		stored := valid && bytes.Equal(it.Key()[entryPrefixSize:], entry)
+		if g := t.groupOf(id); !stored && (g < 0 || !x.isSorted(t.groups[g])) {
 			return flaw("it has no entry for row %d", id)
 		}
 		repeated := bytes.Equal(key, previous)
@@ -213,12 +216,11 @@ func (c *checker) checkIndex(i int) error {
 	if failure := it.Finish(); failure != nil {
 		return failure
 	}
-	t.tail.eachEntry(i, wholeIndex, false, func(entry []byte) bool {
-		if key, _ := indexkey.Split(entry); err == nil {
+	for entry := range t.tail.entries[i].All {
+		if key, _ := indexkey.Split(vector.AsBytes(entry)); err == nil {
 			err = c.checkKey(i, key)
 		}
-		return err == nil
-	})
+	}
 	return store.Failure(err)
 }
 

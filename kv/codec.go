@@ -12,6 +12,14 @@ func (e *encoder) uint(n uint64) { *e = binary.AppendUvarint(*e, n) }
 func (e *encoder) int(n int64)   { *e = binary.AppendVarint(*e, n) }
 func (e *encoder) count(n int)   { e.uint(uint64(n)) }
 
+// marked adds a number with a flag as its lowest bit.
+func (e *encoder) marked(n uint64, flag bool) {
+	if n <<= 1; flag {
+		n++
+	}
+	e.uint(n)
+}
+
 func (e *encoder) bytes(b []byte) {
 	e.count(len(b))
 	*e = append(*e, b...)
@@ -42,6 +50,11 @@ func (d *decoder) int() int64 {
 	n, size := binary.Varint(d.rest)
 	d.advance(size)
 	return n
+}
+
+func (d *decoder) marked() (n uint64, flag bool) {
+	n = d.uint()
+	return n >> 1, n&1 == 1
 }
 
 // count reads a number that must not exceed limit.

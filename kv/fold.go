@@ -28,53 +28,94 @@ type erasure struct {
 }
 
 func (f *fold) run() (*body, error) {
-	for i := range f.table.indexes {
-		if err := f.updateIndex(i); err != nil {
-			return nil, err
-		}
-	}
 	edits, added, err := f.reader.splitTail(f.table)
 	if err != nil {
 		return nil, err
 	}
-	return f.rewrite(f.job.db.planRuns(cutPieces(f.table.body, edits, added), f.thorough))
+	folded, err := f.rewrite(f.job.db.planRuns(cutPieces(f.table.body, edits, added), f.thorough))
+	for i := 0; i < len(f.table.indexes) && err == nil; i++ {
+		err = f.updateIndex(folded, i)
+	}
+	return folded, store.Failure(err)
 }
 
-// updateIndex stores entries for the tail's new rows and changed keys.
-func (f *fold) updateIndex(i int) error {
-	t, x := f.table, &f.table.indexes[i]
-	sorter := f.job.db.newSorter(f.job.account, 1)
+// updateIndex stores the entries that index i lacks for the rows of folded.
+func (f *fold) updateIndex(folded *body, i int) error {
+	t, before, after := f.table, &f.table.indexes[i], &folded.indexes[i]
+	if after.enteredRows == 0 {
+		return nil
+	}
+	sorter := f.job.db.newSorter(f.job.account)
 	defer sorter.Close()
+	// enter adds an entry if folded has its row in a group that needs one.
+	enter := func(entry []byte) error {
+		_, id := indexkey.Split(entry)
+		if g := folded.groupOf(id); g < 0 || after.isSorted(folded.groups[g]) {
+			return nil
+		}
+		return sorter.Add(entry)
+	}
+	err := f.reader.eachEntry(f.job.ctx, t.body, before, noLongerSorted(before, folded, after), func(entry []byte) error {
+		if _, id := indexkey.Split(entry); t.tail.get(id).present {
+			return nil
+		}
+		return enter(entry)
+	})
+	if err == nil {
+		err = f.enterTail(i, enter)
+	}
+	if err != nil {
+		return err
+	}
+	return f.job.writeEntries(before.space, sorter, nil)
+}
+
+// noLongerSorted returns the sorted groups of an index that give rows to groups of folded that are not.
+func noLongerSorted(before *index, folded *body, after *index) (groups []*group) {
+	unsorted := after.unsorted(folded.groups)
+	for _, g := range before.sorted {
+		for len(unsorted) > 0 && unsorted[0].lastID < g.firstID {
+			unsorted = unsorted[1:]
+		}
+		if len(unsorted) > 0 && unsorted[0].firstID <= g.lastID {
+			groups = append(groups, g.group)
+		}
+	}
+	return groups
+}
+
+// enterTail gives enter the entries of the tail's rows in index i, except those that are stored already.
+func (f *fold) enterTail(i int, enter func(entry []byte) error) (err error) {
+	t, x := f.table, &f.table.indexes[i]
 	p := f.reader.newProbe(t)
 	defer p.close()
-	var entry, oldEntry []byte
-	for id, r := range t.tail.each {
-		entry, oldEntry = t.appendEntry(entry[:0], i, id, r), oldEntry[:0]
+	var entry, stored []byte
+	for id, r := range t.tail.rows.All {
+		entry, stored = t.appendEntry(entry[:0], i, id, r), stored[:0]
 		if id <= t.lastID && (r != tombstone || f.listsErasures) {
-			var err error
-			if oldEntry, err = p.appendStoredEntry(oldEntry, x, id); err != nil {
+			if stored, err = p.appendStoredEntry(stored, x, id); err != nil {
 				return err
 			}
 		}
-		if bytes.Equal(entry, oldEntry) {
+		if bytes.Equal(entry, stored) {
 			continue
 		}
-		if len(oldEntry) > 0 && f.listsErasures {
-			f.erasures = append(f.erasures, erasure{space: x.space, key: x.space.appendStoreKey(nil, oldEntry), entries: 1})
+		if len(stored) > 0 && f.listsErasures {
+			f.erasures = append(f.erasures, erasure{space: x.space, key: x.space.appendStoreKey(nil, stored), entries: 1})
 		}
 		if len(entry) > 0 {
-			if err := sorter.Add(entry); err != nil {
-				return store.Failure(err)
+			if err := enter(entry); err != nil {
+				return err
 			}
 		}
 	}
-	return f.job.writeEntries(x.space, sorter, nil)
+	return nil
 }
 
-// appendStoredEntry adds the entry of a stored row, if there is such a row, to entry.
+// appendStoredEntry adds the entry that the store has for a row, if it needs one, to entry.
 func (p *probe) appendStoredEntry(entry []byte, x *index, id int64) ([]byte, error) {
 	h, found, err := p.findStored(id)
-	if !found {
+	if !found || x.isSorted(h.group) {
 		return entry, err
 	}
 	key, err := p.keyOf(x, h)
@@ -106,12 +147,12 @@ func (tx *Tx) install(f *fold, folded *body) {
 	t = tx.edit(t)
 	current := t.tail
 	t.rebase(folded)
-	for id, r := range current.each {
+	for id, r := range current.rows.All {
 		if source.tail.get(id) != (version{row: r, present: true}) {
 			t.set(id, t.versionOf(id, r))
 		}
 	}
-	for id := range source.tail.each {
+	for id := range source.tail.rows.All {
 		if !current.get(id).present {
 			t.set(id, t.versionOf(id, tombstone))
 		}

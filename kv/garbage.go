@@ -109,7 +109,7 @@ func deleteOtherIDs(batch store.Batch, kind keyKind, ids []uint64) {
 // sweepOrphans removes what jobs on the given tables wrote ahead of commits that never came.
 func (db *DB) sweepOrphans(s *state, interrupted []catalog.ID) error {
 	kept := newHoldings()
-	for _, t := range s.eachTable {
+	for _, t := range s.tables.All {
 		kept.add(t)
 	}
 	batch := db.store.NewBatch()

@@ -30,6 +30,7 @@ type storedChunk struct {
 	size         int
 	decodedBytes int
 	typ          types.Type
+	rises        bool // see [rises]
 	summary      chunk.Summary
 	summaryBytes []byte
 

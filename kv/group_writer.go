@@ -15,8 +15,6 @@ import (
 type groupWriter struct {
 	job  *job
 	body *body
-	// beforeCut, if set, sees the rows of each group on the goroutine that appends.
-	beforeCut func(rows *vector.Table) error
 
 	maxBytes   int
 	fixedBytes int // of a row, without the bytes of its strings
@@ -71,9 +69,7 @@ func (w *groupWriter) append(b *vector.Batch) error {
 		}
 		done += n
 		if filling.bytes += bytes; filling.bytes >= w.maxBytes || filling.rows.Len() == w.job.db.limits.groupRows {
-			if err := w.cut(); err != nil {
-				return err
-			}
+			w.cut()
 		}
 	}
 	return nil
@@ -116,15 +112,10 @@ func (w *groupWriter) takeBuilder() error {
 }
 
 // cut ends the group that is filling, if there is one, and starts to store it.
-func (w *groupWriter) cut() error {
+func (w *groupWriter) cut() {
 	builder := w.filling
 	if builder == nil {
-		return nil
-	}
-	if w.beforeCut != nil {
-		if err := w.beforeCut(builder.rows); err != nil {
-			return err
-		}
+		return
 	}
 	g := new(group)
 	w.filling, w.groups = nil, append(w.groups, g)
@@ -132,14 +123,11 @@ func (w *groupWriter) cut() error {
 		builder.err = builder.store(w.job, g)
 		w.idle <- builder
 	})
-	return nil
 }
 
 // finish stores the last rows, and returns all groups in order, with the sketches of their columns.
 func (w *groupWriter) finish() (groups []*group, sketches []sketch.Sketch, err error) {
-	if err := w.cut(); err != nil {
-		return nil, nil, err
-	}
+	w.cut()
 	w.running.Wait()
 	for _, builder := range w.builders {
 		if builder.err != nil {
@@ -201,7 +189,8 @@ type chunkEncoder struct {
 }
 
 func (e *chunkEncoder) write(w *store.Writer, id uint64, v *vector.Vector) (c *storedChunk, err error) {
-	c = &storedChunk{id: id, typ: v.Type, decodedBytes: v.Len()*v.Type.Physical().Width() + textBytes(v)}
+	c = &storedChunk{id: id, typ: v.Type, rises: rises(v)}
+	c.decodedBytes = v.Len()*v.Type.Physical().Width() + textBytes(v)
 	e.data, c.summaryBytes = e.encoder.Encode(e.data[:0], nil, v)
 	c.size = len(e.data)
 	if c.summary, err = chunk.OpenSummary(c.typ, c.summaryBytes); err != nil {

@@ -2,9 +2,7 @@ package kv
 
 import (
 	"bytes"
-	"cmp"
 	"slices"
-	"sort"
 	"strings"
 	"sync/atomic"
 
@@ -18,9 +16,9 @@ import (
 
 // An indexSpace is the range of keys that holds an index's entries for row groups.
 //
-// It has an entry for every stored row that is not marked deleted, and may have
-// others: an entry counts only if the reader sees that row, with that key. So
-// entries can be written ahead of a commit, and need not be removed by one.
+// It has an entry for every stored row that is not marked deleted or in a sorted group,
+// and may have others: an entry counts only if the reader sees such a row, with that
+// key. So entries can be written ahead of a commit, and need not be removed by one.
 type indexSpace struct {
 	id uint64
 	// entries estimates how many there are. No rollback lowers it, as none removes them.
@@ -32,31 +30,26 @@ type index struct {
 	*catalog.Index
 	columns []catalog.Column // all of the table's
 	space   *indexSpace
-	// No stored key lies below least, or at or above limit.
+	sorted  []sortedGroup
+	// These describe the other groups, which need entries. No key of theirs lies below least, or at or above limit.
+	enteredRows  int64
 	least, limit []byte
-	// dense lists, in order, the groups in which a lone integer key has as many
-	// possible values as there are rows. A row is then likely to be where its key says.
-	dense []denseGroup
-}
-
-type denseGroup struct {
-	firstKey, lastKey int64
-	group             *group
 }
 
 func newIndex(b *body, def *catalog.Index, space *indexSpace) index {
-	x := index{Index: def, columns: b.def.Columns, space: space, least: []byte{indexkey.End}}
-	column := b.def.Columns[def.Columns[0]]
-	isCounter := def.Unique() && len(def.Columns) == 1 && column.Type.Physical() == types.PhysicalInt64
+	x := index{Index: def, columns: b.def.Columns, space: space}
 	for _, g := range b.groups {
-		bounds := b.bounds(g, def.Columns[0], vexec.WholeMorsel)
-		x.widen(bounds, column.NoCase)
-		if isCounter && bounds.NoNulls && bounds.Max.Int64()-bounds.Min.Int64() == int64(g.rows-1) {
-			x.dense = append(x.dense, denseGroup{bounds.Min.Int64(), bounds.Max.Int64(), g})
+		if !x.takeIfSorted(g) {
+			x.widen(b.bounds(g, def.Columns[0], vexec.WholeMorsel), b.def.Columns[def.Columns[0]].NoCase)
+			x.enteredRows += int64(g.liveRows())
 		}
 	}
-	slices.SortFunc(x.dense, func(a, b denseGroup) int { return cmp.Compare(a.lastKey, b.lastKey) })
 	return x
+}
+
+// unsorted returns those of groups that need entries.
+func (x *index) unsorted(groups []*group) []*group {
+	return slices.DeleteFunc(slices.Clone(groups), x.isSorted)
 }
 
 func (x *index) widen(bounds vexec.Bounds, noCase bool) {
@@ -67,7 +60,7 @@ func (x *index) widen(bounds vexec.Bounds, noCase bool) {
 	if !noCase && bounds.NoNulls && !bounds.Max.IsNull() {
 		limit = append(indexkey.Append(nil, bounds.Max), indexkey.End)
 	}
-	if bytes.Compare(least, x.least) < 0 {
+	if x.enteredRows == 0 || bytes.Compare(least, x.least) < 0 {
 		x.least = least
 	}
 	if bytes.Compare(limit, x.limit) > 0 {
@@ -75,18 +68,9 @@ func (x *index) widen(bounds vexec.Bounds, noCase bool) {
 	}
 }
 
-// mayStore reports whether a stored row may have an entry in s.
+// mayStore reports whether an entry in s may count.
 func (x *index) mayStore(s span) bool {
-	return bytes.Compare(s.start, x.limit) < 0 && bytes.Compare(s.end, x.least) > 0
-}
-
-// guess returns where the row with this lone key probably is, or a nil group.
-func (x *index) guess(key int64) (g *group, position int) {
-	i := sort.Search(len(x.dense), func(i int) bool { return x.dense[i].lastKey >= key })
-	if i == len(x.dense) || x.dense[i].firstKey > key {
-		return nil, 0
-	}
-	return x.dense[i].group, int(key - x.dense[i].firstKey)
+	return x.enteredRows > 0 && bytes.Compare(s.start, x.limit) < 0 && bytes.Compare(s.end, x.least) > 0
 }
 
 // appendValue adds the value of key column i to key.
@@ -131,8 +115,6 @@ func (s *indexSpace) appendStoreKey(key, entry []byte) []byte {
 
 // A span is the entries from start up to end.
 type span struct{ start, end []byte }
-
-var wholeIndex = span{end: []byte{indexkey.End}}
 
 // prefixSpan returns the entries that start with key, whose array it may extend.
 func prefixSpan(key []byte) span { return span{start: key, end: append(key, indexkey.End)} }

@@ -57,9 +57,8 @@ func (j *job) newChunkIDs(n int) (uint64, error) {
 	return first, j.announce()
 }
 
-// newSorter returns one of n sorters that will be open at once.
-func (db *DB) newSorter(account *memory.Account, n int) *keysort.Sorter {
-	return keysort.New(account, db.workBytes()/2/n, db.store.Disk(), db.store.TempPath)
+func (db *DB) newSorter(account *memory.Account) *keysort.Sorter {
+	return keysort.New(account, db.workBytes()/2, db.store.Disk(), db.store.TempPath)
 }
 
 // writeEntries stores the entries in sorter, and closes it. If observe is not nil it sees each, in order.

@@ -1,14 +1,9 @@
 package kv
 
 import (
-	"bytes"
 	"slices"
 
 	"github.com/riffledb/riffle/catalog"
-	"github.com/riffledb/riffle/kv/internal/indexkey"
-	"github.com/riffledb/riffle/kv/internal/keysort"
-	"github.com/riffledb/riffle/kv/internal/sketch"
-	"github.com/riffledb/riffle/kv/internal/store"
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
@@ -19,11 +14,10 @@ import (
 // go to the tail; more become row groups, which other goroutines encode and write.
 // Until it finishes its rows are not visible, and the table takes no other write.
 type Loader struct {
-	tx      *Tx
-	body    *body
-	job     *job // nil once closed
-	writer  *groupWriter
-	sorters []*keysort.Sorter // follows the indexes
+	tx     *Tx
+	body   *body
+	job    *job // nil once closed
+	writer *groupWriter
 
 	firstID, nextID int64
 	ids             vector.Vector
@@ -40,10 +34,6 @@ func (tx *Tx) Load(def *catalog.Table, threads int) (*Loader, error) {
 	}
 	l := &Loader{tx: tx, body: t.body, job: tx.db.newJob(tx.ctx, def), firstID: t.nextRowID, nextID: t.nextRowID}
 	l.writer = l.job.newGroupWriter(t.body, threads)
-	l.writer.beforeCut = l.addEntries
-	for range t.indexes {
-		l.sorters = append(l.sorters, tx.db.newSorter(l.job.account, len(t.indexes)))
-	}
 	tx.loaders = append(tx.loaders, l)
 	return l, nil
 }
@@ -59,25 +49,6 @@ func (l *Loader) Append(b *vector.Batch) error {
 	l.nextID += int64(b.N)
 	l.numbered = vector.Batch{Cols: append(append(l.numbered.Cols[:0], b.Cols...), &l.ids), N: b.N}
 	return l.writer.append(&l.numbered)
-}
-
-func (l *Loader) addEntries(rows *vector.Table) error {
-	ids := vector.Values[int64](rows.Column(rows.Width() - 1))
-	var entry []byte
-	for i, sorter := range l.sorters {
-		x := &l.body.indexes[i]
-		var keys []*vector.Vector
-		for _, col := range x.Columns {
-			keys = append(keys, rows.Column(col))
-		}
-		for position, id := range ids {
-			entry = indexkey.AppendRowID(x.appendVectorKey(entry[:0], keys, position), id)
-			if err := sorter.Add(entry); err != nil {
-				return store.Failure(err)
-			}
-		}
-	}
-	return nil
 }
 
 // Finish makes the rows part of the table. Call it before EndStatement.
@@ -98,13 +69,15 @@ func (l *Loader) Finish() error {
 	if err != nil {
 		return err
 	}
-	for i, sorter := range l.sorters {
-		if err := l.tx.writeIndex(l.job, t, &t.indexes[i], sorter); err != nil {
+	l.tx.refresh()
+	loaded := t.withGroups(slices.Concat(t.groups, groups), sketches)
+	for i := range loaded.indexes {
+		if err := l.tx.indexGroups(l.job, t, loaded, i, groups); err != nil {
 			return err
 		}
 	}
 	l.tx.prepareReshape()
-	l.tx.edit(t).appendGroups(groups, sketches)
+	l.tx.edit(t).extend(loaded, groups)
 	return nil
 }
 
@@ -130,17 +103,17 @@ func (l *Loader) makeRoom() (*table, error) {
 	if t.nextRowID != l.firstID || !slices.Equal(t.spaces(), l.body.spaces()) {
 		return nil, fault.New(fault.Transaction, "table %q was changed while rows were loaded into it", t.def.Name)
 	}
-	if last, _, ok := t.tail.rows.Max(); ok && last > t.lastID {
+	if last, ok := t.tail.rows.Last(); ok && last > t.lastID {
 		return l.tx.fold(t, false)
 	}
 	return t, nil
 }
 
-// appendGroups adds new rows to the body. The tail stays as it is.
-func (t *table) appendGroups(groups []*group, sketches []sketch.Sketch) {
-	t.body = t.withGroups(slices.Concat(t.groups, groups), sketches)
+// extend gives t a body that has added groups of new rows. The tail stays as it is.
+func (t *table) extend(b *body, added []*group) {
+	t.body = b
 	t.nextRowID = t.lastID + 1
-	for _, g := range groups {
+	for _, g := range added {
 		t.rows += int64(g.rows)
 		if t.numbered < 0 {
 			continue
@@ -156,37 +129,6 @@ func (l *Loader) close() {
 		return
 	}
 	l.writer.close()
-	for _, sorter := range l.sorters {
-		sorter.Close()
-	}
 	l.tx.adopt(l.job)
 	l.job = nil
-}
-
-// writeIndex stores new entries of x. If x is unique, the first key that comes twice
-// among them, or that t has in x already, is left for the end of the statement to report.
-func (tx *Tx) writeIndex(j *job, t *table, x *index, sorter *keysort.Sorter) error {
-	if !x.Unique() {
-		return j.writeEntries(x.space, sorter, nil)
-	}
-	p := tx.newProbe(t)
-	defer p.close()
-	existing := t.indexOf(x.ID)
-	var previous []byte
-	reported := false
-	return j.writeEntries(x.space, sorter, func(entry []byte) (err error) {
-		if reported {
-			return nil
-		}
-		key, _ := indexkey.Split(entry)
-		reported = bytes.Equal(key, previous) && !indexkey.HasNull(key)
-		previous = append(previous[:0], key...)
-		if !reported && existing >= 0 && t.rows > 0 {
-			reported, err = p.holds(existing, previous)
-		}
-		if reported {
-			tx.suspect(t.def, x.Index, key)
-		}
-		return err
-	})
 }

@@ -30,7 +30,7 @@ type probe struct {
 	positions [1]uint16
 	hits      []hit
 	// Each buffer serves one step, since the steps nest.
-	soughtKey, storedKey, startKey, endKey []byte
+	soughtKey, storedKey, sortedEntry, startKey, endKey []byte
 }
 
 // maxKeptHits bounds what a pooled probe holds on to.
@@ -72,24 +72,12 @@ func (p *probe) findStored(id int64) (h hit, found bool, err error) {
 		return h, false, nil
 	}
 	g := p.table.groups[i]
-	// IDs ascend, so only the gaps among them leave the position in doubt.
-	low, high := max(0, int64(g.rows-1)-(g.lastID-id)), min(id-g.firstID, int64(g.rows-1))
-	for low <= high {
-		h = hit{id: id, group: g, position: uint16((low + high) / 2)}
-		there, err := p.storedValue(g, h.position, RowIDField)
-		if err != nil {
-			return h, false, err
-		}
-		switch middle, ahead := int64(h.position), id-there.Int64(); {
-		case ahead == 0:
-			return h, !g.isDeleted(int(h.position)), nil
-		case ahead > 0:
-			low, high = middle+1, min(high, middle+ahead)
-		default:
-			low, high = max(low, middle+ahead), middle-1
-		}
+	position, err := p.search(g, RowIDField, g.firstID, g.lastID, id)
+	if err != nil || position >= g.rows {
+		return h, false, err
 	}
-	return h, false, nil
+	there, err := p.risingValue(g, RowIDField, g.firstID, g.lastID, uint16(position))
+	return hit{id: id, group: g, position: uint16(position)}, err == nil && there == id && !g.isDeleted(position), err
 }
 
 // value returns a field of a row. A string of a stored row is valid until the probe's next read.

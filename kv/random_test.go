@@ -68,9 +68,11 @@ func checkNoGarbage(t *testing.T, db *DB) error {
 	s := snapshot(t, db)
 	defer s.Close()
 	kept, entries := newHoldings(), 0
-	for _, table := range s.state.eachTable {
+	for _, table := range s.state.tables.All {
 		kept.add(table)
-		entries += int(table.rows) * len(table.indexes)
+		for i := range table.indexes {
+			entries += int(table.indexes[i].enteredRows)
+		}
 	}
 	got := [...]int{countKeys(t, db, chunkKind), countKeys(t, db, entryKind), countKeys(t, db, logKind)}
 	if want := [...]int{len(kept.chunks), entries, 0}; got != want {
@@ -83,7 +85,7 @@ func checkNoGarbage(t *testing.T, db *DB) error {
 func emptyCache(s *Snapshot) {
 	defer s.Close()
 	kept := newHoldings()
-	for _, table := range s.state.eachTable {
+	for _, table := range s.state.tables.All {
 		kept.add(table)
 	}
 	for _, c := range kept.chunks {

@@ -40,18 +40,18 @@ func recoverState(disk *store.Snapshot) (*state, *recovery, error) {
 	if err := disk.Each(makeKey(recordKind), makeKey(recordKind+1), r.read); err != nil {
 		return nil, nil, err
 	}
-	s := &state{tables: newTree[catalog.ID, *table](), views: newTree[catalog.ID, *catalog.View]()}
+	s := new(state)
 	var defs []*catalog.Table
 	for id, records := range r.tables {
 		t, err := records.assemble(disk)
 		if err != nil {
 			return nil, nil, err
 		}
-		s.tables.ReplaceOrInsert(id, t)
+		s.tables.Set(s.edition, id, t)
 		defs = append(defs, t.def)
 	}
 	for _, v := range r.views {
-		s.views.ReplaceOrInsert(v.ID, v)
+		s.views.Set(s.edition, v.ID, v)
 	}
 	s.catalog = catalog.New(defs, r.views)
 	return s, r, nil
@@ -99,14 +99,8 @@ func (r *recovery) read(key, value []byte) error {
 // decodeDefinition returns nil if the record makes no sense.
 func decodeDefinition(d *decoder) *catalog.Table {
 	def := new(catalog.Table)
-	if json.Unmarshal(d.bytes(), def) != nil {
+	if json.Unmarshal(d.bytes(), def) != nil || checkShape(def) != nil {
 		return nil
-	}
-	outside := func(col int) bool { return col < 0 || col >= len(def.Columns) }
-	for _, x := range def.Indexes {
-		if x == nil || len(x.Columns) == 0 || slices.ContainsFunc(x.Columns, outside) {
-			return nil
-		}
 	}
 	layout, backfills := row.NewLayout(def.Types()), row.Row(d.bytes())
 	if !layout.Valid(backfills) {
@@ -156,6 +150,13 @@ func (t *tableRecords) readGroup(firstID int64, d *decoder) error {
 	} else if len(marks) > 0 {
 		d.broken = true
 	}
+	for len(d.rest) > 0 {
+		if c := g.columns[d.count(len(g.columns)-1)]; c != nil && c.typ.Physical() == types.PhysicalInt64 {
+			c.rises = true
+		} else {
+			d.broken = true
+		}
+	}
 	gaps := g.lastID - g.firstID - int64(g.rows-1)
 	overlaps := len(t.groups) > 0 && t.groups[len(t.groups)-1].lastID >= firstID
 	if g.rows == 0 || firstID < 0 || g.lastID < firstID || gaps < 0 || gaps > 0 && g.ids == nil || overlaps {
@@ -188,7 +189,7 @@ func (t *tableRecords) assemble(disk *store.Snapshot) (*table, error) {
 	id := uint64(t.def.ID)
 	err := disk.Each(makeKey(logKind, id, t.logStart), makeKey(logKind, id, math.MaxUint64), assembled.replay)
 	assembled.rows = assembled.storedRows + int64(assembled.tail.live)
-	for id := range assembled.tail.each {
+	for id := range assembled.tail.rows.All {
 		if id <= assembled.lastID {
 			assembled.rows--
 		}
@@ -204,12 +205,12 @@ func (t *table) replay(key, value []byte) error {
 	d := &decoder{rest: value}
 	t.nextRowID, t.highWater = max(t.nextRowID, d.int()), max(t.highWater, d.int())
 	for len(d.rest) > 0 {
-		mark := d.uint()
-		id, v := int64(mark>>1), version{row: row.Row(d.bytes()), present: mark&1 == 1}
+		id, present := d.marked()
+		v := version{row: row.Row(d.bytes()), present: present}
 		if v.row != tombstone && (!v.present || !t.layout.Valid(v.row)) {
 			return damaged("table %q has a malformed row", t.def.Name)
 		}
-		t.set(id, v)
+		t.set(int64(id), v)
 		t.log.entries++
 		t.log.bytes += len(v.row)
 	}

@@ -146,6 +146,11 @@ func encodeGroup(g *group) (e encoder) {
 		marks = binary.LittleEndian.AppendUint64(marks, word)
 	}
 	e.bytes(marks)
+	for col, c := range g.columns {
+		if c != nil && c.rises {
+			e.count(col)
+		}
+	}
 	return e
 }
 
@@ -157,17 +162,13 @@ func (r recorder) log(t *table) bool {
 	e.int(t.highWater)
 	empty := len(e)
 	add := func(id int64, present bool, version row.Row) {
-		mark := uint64(0)
-		if present {
-			mark = 1
-		}
-		e.uint(uint64(id)<<1 | mark)
+		e.marked(uint64(id), present)
 		e.bytes(vector.AsBytes(string(version)))
 	}
 	if t.log.overgrown {
 		r.clearLog(t)
 		t.log.start = t.log.end
-		for id, version := range t.tail.each {
+		for id, version := range t.tail.rows.All {
 			add(id, true, version)
 		}
 	}

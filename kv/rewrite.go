@@ -72,7 +72,8 @@ func (r *rewriter) rebuild(run run) error {
 			return err
 		}
 	}
-	return r.writer.cut()
+	r.writer.cut()
+	return nil
 }
 
 func (r *rewriter) copyAdded(p piece) error {

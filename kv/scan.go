@@ -5,6 +5,7 @@ import (
 	"sync"
 
 	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/kv/internal/row"
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -79,8 +80,9 @@ func (r *reader) splitTail(t *table) (edits []groupEdits, added tailRows, err er
 	edits = make([]groupEdits, len(t.groups))
 	p := r.newProbe(t)
 	defer p.close()
+	added = tailRows{ids: make([]int64, 0, t.tail.live), rows: make([]row.Row, 0, t.tail.live)}
 	next := 0
-	for id, version := range t.tail.each {
+	for id, version := range t.tail.rows.All {
 		if id > t.lastID {
 			added.add(id, version)
 			continue

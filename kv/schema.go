@@ -14,6 +14,9 @@ func (tx *Tx) CreateTable(def *catalog.Table) (*catalog.Table, error) {
 	if err := tx.checkNameFree(def.Owner, def.Name); err != nil {
 		return nil, err
 	}
+	if err := checkShape(def); err != nil {
+		return nil, err
+	}
 	def = def.Clone()
 	def.ID = tx.newID()
 	for i := range def.Columns {
@@ -25,7 +28,7 @@ func (tx *Tx) CreateTable(def *catalog.Table) (*catalog.Table, error) {
 	}
 	s := tx.editSchema(def.ID)
 	s.catalog = s.catalog.WithTable(def)
-	s.tables.ReplaceOrInsert(def.ID, newTable(tx.emptyBody(def)))
+	s.tables.Set(tx.edition, def.ID, newTable(tx.emptyBody(def)))
 	return def, nil
 }
 
@@ -37,7 +40,7 @@ func (tx *Tx) DropTable(def *catalog.Table) error {
 	}
 	s := tx.editSchema(def.ID)
 	s.catalog = s.catalog.Without(t.def.Owner, t.def.Name)
-	s.tables.Delete(def.ID)
+	s.tables.Delete(tx.edition, def.ID)
 	return nil
 }
 
@@ -62,8 +65,8 @@ func (tx *Tx) CreateView(v *catalog.View) error {
 	added := *v
 	added.ID, added.Columns = tx.newID(), slices.Clone(v.Columns)
 	s := tx.editSchema(added.ID)
-	s.catalog, s.views = s.catalog.WithView(&added), s.views.Clone()
-	s.views.ReplaceOrInsert(added.ID, &added)
+	s.catalog = s.catalog.WithView(&added)
+	s.views.Set(tx.edition, added.ID, &added)
 	return nil
 }
 
@@ -76,8 +79,8 @@ func (tx *Tx) DropView(v *catalog.View) error {
 		return fault.New(fault.NotFound, "view %q does not exist", v.Name)
 	}
 	s := tx.editSchema(v.ID)
-	s.catalog, s.views = s.catalog.Without(v.Owner, v.Name), s.views.Clone()
-	s.views.Delete(v.ID)
+	s.catalog = s.catalog.Without(v.Owner, v.Name)
+	s.views.Delete(tx.edition, v.ID)
 	return nil
 }
 
@@ -96,6 +99,20 @@ func (tx *Tx) dropOwned(owner catalog.Owner) error {
 			if err := tx.DropView(v); err != nil {
 				return err
 			}
+		}
+	}
+	return nil
+}
+
+// checkShape refuses what could be stored, but not read back.
+func checkShape(def *catalog.Table) error {
+	if len(def.Columns) == 0 {
+		return fault.New(fault.Invalid, "table %q must have a column", def.Name)
+	}
+	outside := func(col int) bool { return col < 0 || col >= len(def.Columns) }
+	for _, x := range def.Indexes {
+		if x == nil || len(x.Columns) == 0 || slices.ContainsFunc(x.Columns, outside) {
+			return fault.New(fault.Invalid, "an index of table %q is not on columns of it", def.Name)
 		}
 	}
 	return nil

@@ -39,7 +39,7 @@ func distance(a, b int64) int64 { return max(a-b, b-a) }
 
 func (t *table) measure() catalog.Statistics {
 	rows := make([]row.Row, 0, t.tail.live)
-	for _, r := range t.tail.each {
+	for _, r := range t.tail.rows.All {
 		if r != tombstone {
 			rows = append(rows, r)
 		}

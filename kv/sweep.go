@@ -8,11 +8,14 @@ import (
 	"github.com/riffledb/riffle/kv/internal/store"
 )
 
-// wantsSweep reports whether space has enough entries that do not count to be worth reading through.
-func (db *DB) wantsSweep(b *body, space *indexSpace) bool {
+// wantsSweep reports whether x has enough entries that do not count to be worth reading through.
+func (db *DB) wantsSweep(x *index) bool {
 	const wasteFraction = 8
-	return space.entries.Load()-b.storedRows >= max(b.storedRows/wasteFraction, int64(db.limits.sweepStep/8))
+	return x.excess() >= max(x.enteredRows/wasteFraction, int64(db.limits.sweepStep/8))
 }
+
+// excess estimates how many entries of x do not count.
+func (x *index) excess() int64 { return x.space.entries.Load() - x.enteredRows }
 
 // sweep deletes the entries of an index that no stored row has. It goes in steps,
 // each in the writer's place, where no entry can be waiting for a commit.
@@ -30,7 +33,7 @@ type sweeper struct {
 	table catalog.ID
 	space *indexSpace
 	next  []byte // the key to go on from, or nil at the end
-	// excess is how far the space's count was above the stored rows at the start, less what has been erased.
+	// excess is that of the index at the start, less what has been erased.
 	excess  int64
 	started bool
 	stale   [][]byte // keys in a row that do not count
@@ -43,10 +46,11 @@ func (s *sweeper) step(tx *Tx) error {
 	if t == nil || !slices.Contains(t.spaces(), s.space) {
 		return nil
 	}
+	x := &t.indexes[slices.Index(t.spaces(), s.space)]
 	if !s.started {
-		s.started, s.excess = true, s.space.entries.Load()-t.storedRows
+		s.started, s.excess = true, x.excess()
 	}
-	if err := s.examine(tx, t, start); err != nil {
+	if err := s.examine(tx, t, x, start); err != nil {
 		return err
 	}
 	if s.next == nil {
@@ -59,8 +63,7 @@ func (s *sweeper) step(tx *Tx) error {
 	return nil
 }
 
-func (s *sweeper) examine(tx *Tx, t *table, start []byte) (err error) {
-	x := &t.indexes[slices.Index(t.spaces(), s.space)]
+func (s *sweeper) examine(tx *Tx, t *table, x *index, start []byte) (err error) {
 	p := tx.newProbe(t)
 	defer p.close()
 	it, err := tx.disk.Iterate(start, makeKey(entryKind, s.space.id+1))

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"math"
+	"slices"
 
 	"github.com/riffledb/riffle/kv/internal/row"
 )
@@ -47,7 +48,7 @@ func newTable(b *body) *table {
 // copyFor returns a version that may be changed during e.
 func (t *table) copyFor(e edition) *table {
 	c := *t
-	c.edition, c.tail, c.scan = e, t.tail.clone(), new(scanPlan)
+	c.edition, c.tail.entries, c.scan = e, slices.Clone(t.tail.entries), new(scanPlan)
 	return &c
 }
 

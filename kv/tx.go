@@ -25,6 +25,9 @@ type Tx struct {
 	// erasures are index entries for the commit to delete. Only upkeep makes any.
 	erasures []erasure
 
+	packed int    // rows
+	slab   []byte // room for more
+
 	statement
 }
 
@@ -122,7 +125,7 @@ func (tx *Tx) freeze() *state {
 func (tx *Tx) editState() *state {
 	if tx.state.edition != tx.edition {
 		copied := *tx.state
-		copied.edition, copied.tables = tx.edition, copied.tables.Clone()
+		copied.edition = tx.edition
 		tx.state = &copied
 	}
 	return tx.state
@@ -132,7 +135,7 @@ func (tx *Tx) editState() *state {
 func (tx *Tx) edit(t *table) *table {
 	if t.edition != tx.edition {
 		t = t.copyFor(tx.edition)
-		tx.editState().tables.ReplaceOrInsert(t.def.ID, t)
+		tx.editState().tables.Set(tx.edition, t.def.ID, t)
 		tx.touch(t.def.ID)
 	}
 	return t

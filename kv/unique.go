@@ -32,6 +32,9 @@ func (tx *Tx) watchKeys(t *table, r row.Row, old *hit) error {
 			continue
 		}
 		p.soughtKey = slices.Grow(x.appendRowKey(p.soughtKey[:0], t.layout, r), 1)
+		if indexkey.HasNull(p.soughtKey) {
+			continue
+		}
 		if old != nil {
 			oldKey, err := p.keyOf(x, *old)
 			if err != nil {
@@ -41,7 +44,7 @@ func (tx *Tx) watchKeys(t *table, r row.Row, old *hit) error {
 				continue
 			}
 		}
-		if taken, err := p.holds(i, p.soughtKey); err != nil {
+		if taken, err := p.hasRowIn(i, prefixSpan(p.soughtKey)); err != nil {
 			return err
 		} else if taken {
 			tx.suspect(t.def, x.Index, p.soughtKey)
@@ -50,12 +53,9 @@ func (tx *Tx) watchKeys(t *table, r row.Row, old *hit) error {
 	return nil
 }
 
-// holds reports whether a row has key, in which no column is NULL, in index i. It may extend key's array.
-func (p *probe) holds(i int, key []byte) (found bool, err error) {
-	if indexkey.HasNull(key) {
-		return false, nil
-	}
-	err = p.walk(i, prefixSpan(key), false, func(hit) bool { found = true; return false })
+// hasRowIn reports whether a row has an entry in s of index i.
+func (p *probe) hasRowIn(i int, s span) (found bool, err error) {
+	err = p.walk(i, s, false, func(hit) bool { found = true; return false })
 	return found, err
 }
 

@@ -43,7 +43,7 @@ func (db *DB) startUpkeep() {
 	if db.options.ReadOnly {
 		return
 	}
-	for id := range db.head.state.eachTable {
+	for id := range db.head.state.tables.All {
 		u.request([]catalog.ID{id})
 	}
 	u.running.Go(u.serve)
@@ -170,9 +170,9 @@ func (u *upkeep) tend(id catalog.ID) (err error) {
 		return u.fold(s, t) // whose commit asks for another look
 	}
 	s.Close()
-	for _, space := range t.spaces() {
-		if u.db.wantsSweep(t.body, space) {
-			if err := sweep(id, space, u.write); err != nil {
+	for i := range t.indexes {
+		if x := &t.indexes[i]; u.db.wantsSweep(x) {
+			if err := sweep(id, x.space, u.write); err != nil {
 				return err
 			}
 		}

@@ -38,7 +38,7 @@ func (db *DB) Vacuum(ctx context.Context, busyTimeout time.Duration) error {
 	if err := write(func(tx *Tx) error { listed = tx.state; return nil }); err != nil {
 		return err
 	}
-	for id := range listed.eachTable {
+	for id := range listed.tables.All {
 		if err := vacuumTable(id, write); err != nil {
 			return err
 		}
@@ -57,9 +57,9 @@ func vacuumTable(id catalog.ID, write func(func(*Tx) error) error) error {
 	if err != nil || folded == nil {
 		return err
 	}
-	for _, space := range folded.spaces() {
-		if space.entries.Load() != folded.storedRows {
-			if err := sweep(id, space, write); err != nil {
+	for i := range folded.indexes {
+		if x := &folded.indexes[i]; x.excess() != 0 {
+			if err := sweep(id, x.space, write); err != nil {
 				return err
 			}
 		}

@@ -2,6 +2,7 @@ package kv
 
 import (
 	"bytes"
+	"cmp"
 	"slices"
 
 	"github.com/riffledb/riffle/kv/internal/indexkey"
@@ -13,9 +14,6 @@ import (
 func (p *probe) lookup(hits []hit, i int, prefix []types.Value, limit int) ([]hit, error) {
 	x := &p.table.indexes[i]
 	if x.Unique() && len(prefix) == len(x.Columns) && !p.reader.unsettled {
-		if h, found, err := p.guess(x, prefix[0]); found || err != nil {
-			return append(hits, h), err
-		}
 		limit = 1
 	}
 	key, matches := x.appendPrefix(p.soughtKey[:0], prefix)
@@ -23,27 +21,6 @@ func (p *probe) lookup(hits []hit, i int, prefix []types.Value, limit int) ([]hi
 		return hits, nil
 	}
 	return p.collect(hits, i, prefixSpan(p.soughtKey), limit)
-}
-
-// guess looks for a key where it would be if keys rose one by one, as they do in
-// a table that numbers itself. That spares the store a seek.
-func (p *probe) guess(x *index, key types.Value) (h hit, found bool, err error) {
-	g, position := x.guess(key.Int64())
-	if g == nil || key.IsNull() || g.isDeleted(position) {
-		return h, false, nil
-	}
-	id, err := p.storedValue(g, uint16(position), RowIDField)
-	if err != nil {
-		return h, false, err
-	}
-	h = hit{id: id.Int64(), group: g, position: uint16(position)}
-	if v := p.table.tail.get(h.id); v.present {
-		if h = (hit{id: h.id, row: v.row}); v.row == tombstone {
-			return h, false, nil
-		}
-	}
-	there, err := p.value(h, x.Columns[0])
-	return h, err == nil && !there.IsNull() && there.Int64() == key.Int64(), err
 }
 
 // collect appends to hits at most limit rows of s, or all if it is 0.
@@ -56,45 +33,48 @@ func (p *probe) collect(hits []hit, i int, s span, limit int) ([]hit, error) {
 	return hits, err
 }
 
-// walk visits the rows that have an entry in s, in the order of index i, while
-// visit returns true. It merges the tail's entries with the stored ones.
-func (p *probe) walk(i int, s span, backward bool, visit func(hit) bool) error {
+// walk visits the rows that have an entry in s, in the order of index i, while visit
+// returns true. It merges the sorted groups, the stored entries and the tail's.
+func (p *probe) walk(i int, s span, backward bool, visit func(hit) bool) (err error) {
 	if bytes.Compare(s.start, s.end) >= 0 {
 		return nil
 	}
-	stored := storedWalk{probe: p, index: &p.table.indexes[i], backward: backward}
-	if err := stored.start(s); err != nil {
+	x, more := &p.table.indexes[i], true
+	w := entryWalk{probe: p, position: i, rest: s, backward: backward}
+	if err := w.start(); err != nil {
 		return err
 	}
-	more := true
-	p.table.tail.eachEntry(i, s, backward, func(entry []byte) bool {
-		_, id := indexkey.Split(entry)
-		more = stored.visitUpTo(entry, visit) && visit(hit{id: id, row: p.table.tail.get(id).row})
-		return more
-	})
-	if more {
-		stored.visitUpTo(nil, visit)
+	if len(x.sorted) > 0 {
+		more, err = p.walkSorted(x, s, backward, func(h hit, entry []byte) bool {
+			return p.table.tail.get(h.id).present || w.visitUpTo(entry, visit) && visit(h)
+		})
 	}
-	return stored.finish()
+	if more && err == nil {
+		w.visitUpTo(nil, visit)
+	}
+	return cmp.Or(err, w.finish())
 }
 
-// A storedWalk goes through the entries of a span that are in the store.
-type storedWalk struct {
+// An entryWalk goes through the entries of a span, in the store and in the tail.
+type entryWalk struct {
 	probe    *probe
-	index    *index
+	position int  // of the index
+	rest     span // where the tail's next entry is
 	backward bool
+
+	inTail   []byte // the tail's next entry, or nil
 	iterator *store.Iterator
 	valid    bool
 	err      error
 }
 
-func (w *storedWalk) start(s span) (err error) {
-	if !w.index.mayStore(s) {
+func (w *entryWalk) start() (err error) {
+	p, x := w.probe, &w.probe.table.indexes[w.position]
+	if w.inTail = p.table.tail.firstEntry(w.position, w.rest, w.backward, nil); !x.mayStore(w.rest) {
 		return nil
 	}
-	p := w.probe
-	p.startKey = w.index.space.appendStoreKey(p.startKey[:0], s.start)
-	p.endKey = w.index.space.appendStoreKey(p.endKey[:0], s.end)
+	p.startKey = x.space.appendStoreKey(p.startKey[:0], w.rest.start)
+	p.endKey = x.space.appendStoreKey(p.endKey[:0], w.rest.end)
 	if w.iterator, err = p.reader.disk.Iterate(p.startKey, p.endKey); err != nil {
 		return err
 	}
@@ -106,22 +86,40 @@ func (w *storedWalk) start(s span) (err error) {
 	return nil
 }
 
-// visitUpTo visits the entries that come before limit, or all if it is nil, and reports whether to go on.
-func (w *storedWalk) visitUpTo(limit []byte, visit func(hit) bool) bool {
+// before reports whether the walk meets entry before limit, or limit is nil.
+func (w *entryWalk) before(entry, limit []byte) bool {
+	return limit == nil || (bytes.Compare(entry, limit) < 0) != w.backward
+}
+
+// visitUpTo visits the entries that come before limit, and reports whether to go on.
+func (w *entryWalk) visitUpTo(limit []byte, visit func(hit) bool) bool {
+	tail := &w.probe.table.tail
+	for w.inTail != nil && w.before(w.inTail, limit) {
+		_, id := indexkey.Split(w.inTail)
+		if !w.visitStored(w.inTail, visit) || !visit(hit{id: id, row: tail.get(id).row}) {
+			return false
+		}
+		w.inTail = tail.firstEntry(w.position, w.rest, w.backward, w.inTail)
+	}
+	return w.visitStored(limit, visit)
+}
+
+func (w *entryWalk) visitStored(limit []byte, visit func(hit) bool) bool {
+	t := w.probe.table
 	for ; w.valid; w.advance() {
 		entry := w.iterator.Key()[entryPrefixSize:]
-		if limit != nil && (bytes.Compare(entry, limit) > 0) != w.backward {
+		if !w.before(entry, limit) {
 			return true
 		}
-		h, counts, err := w.probe.resolve(w.index, entry)
-		if w.err = err; err != nil || counts && !w.probe.table.tail.get(h.id).present && !visit(h) {
+		h, counts, err := w.probe.resolve(&t.indexes[w.position], entry)
+		if w.err = err; err != nil || counts && !t.tail.get(h.id).present && !visit(h) {
 			return false
 		}
 	}
 	return w.iterator == nil || w.iterator.Error() == nil
 }
 
-func (w *storedWalk) advance() {
+func (w *entryWalk) advance() {
 	if w.backward {
 		w.valid = w.iterator.Prev()
 	} else {
@@ -129,22 +127,20 @@ func (w *storedWalk) advance() {
 	}
 }
 
-func (w *storedWalk) finish() error {
-	if w.iterator != nil {
-		if err := w.iterator.Finish(); err != nil {
-			return err
-		}
+func (w *entryWalk) finish() error {
+	if w.iterator == nil {
+		return nil
 	}
-	return w.err
+	return cmp.Or(w.iterator.Finish(), w.err)
 }
 
-// resolve returns the stored row of an entry, and whether that row exists and has that key.
+// resolve returns the stored row of an entry, and whether that row exists, needs an entry and has that key.
 func (p *probe) resolve(x *index, entry []byte) (h hit, counts bool, err error) {
 	if len(entry) <= indexkey.RowIDSize {
 		return h, false, damaged("index %q has a short entry", x.Name)
 	}
 	key, id := indexkey.Split(entry)
-	if h, counts, err = p.findStored(id); !counts {
+	if h, counts, err = p.findStored(id); !counts || x.isSorted(h.group) {
 		return h, false, err
 	}
 	actual, err := p.keyOf(x, h)

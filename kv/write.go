@@ -16,7 +16,7 @@ func (tx *Tx) Insert(def *catalog.Table, values []types.Value) (int64, error) {
 	if err != nil {
 		return 0, err
 	}
-	packed, err := t.pack(values)
+	packed, err := tx.pack(t.body, values)
 	if err != nil {
 		return 0, err
 	}
@@ -36,7 +36,7 @@ func (tx *Tx) Update(def *catalog.Table, id int64, values []types.Value) (bool, 
 	if !found {
 		return false, err
 	}
-	packed, err := t.pack(values)
+	packed, err := tx.pack(t.body, values)
 	if err != nil {
 		return false, err
 	}
@@ -70,11 +70,23 @@ func (tx *Tx) findRow(def *catalog.Table, id int64) (t *table, h hit, found bool
 	return t, h, found, err
 }
 
-func (b *body) pack(values []types.Value) (row.Row, error) {
-	if size := b.layout.Size(values); size > MaxRowBytes {
+// pack returns a row of b. The rows of a long transaction share slabs, which spares the
+// allocator and the collector. Those of a short one would each keep a slab alive.
+func (tx *Tx) pack(b *body, values []types.Value) (row.Row, error) {
+	const slabBytes, loneRows = 8 << 10, 128
+	size := b.layout.Size(values)
+	if size > MaxRowBytes {
 		return "", b.rowTooLarge(size)
 	}
-	return b.layout.Pack(values), nil
+	if tx.packed++; tx.packed <= loneRows || size > slabBytes/8 {
+		return b.layout.Pack(values), nil
+	}
+	if len(tx.slab) < size {
+		tx.slab = make([]byte, slabBytes)
+	}
+	room := tx.slab[:size]
+	tx.slab = tx.slab[size:]
+	return b.layout.PackInto(room, values), nil
 }
 
 func (b *body) rowTooLarge(size int) error {

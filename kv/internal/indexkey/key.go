@@ -3,6 +3,7 @@ package indexkey
 import (
 	"bytes"
 	"encoding/binary"
+	"math"
 	"math/bits"
 	"strings"
 
@@ -29,9 +30,9 @@ func Append(key []byte, v types.Value) []byte {
 	case v.IsNull():
 		return append(key, Null)
 	case v.Type.ID == types.DoubleID:
-		return appendInt(key, types.FloatKey(v.Float64()))
+		return AppendInteger(key, types.FloatKey(v.Float64()))
 	case v.Type.ID == types.IntervalID:
-		return appendInt(key, v.Int128().Hi)
+		return AppendInteger(key, v.Int128().Hi)
 	}
 	switch v.Type.Physical() {
 	case types.PhysicalString:
@@ -40,10 +41,11 @@ func Append(key []byte, v types.Value) []byte {
 		key = binary.BigEndian.AppendUint64(append(key, wideTag), uint64(v.Int128().Hi)^1<<63)
 		return binary.BigEndian.AppendUint64(key, v.Int128().Lo)
 	}
-	return appendInt(key, v.Int64())
+	return AppendInteger(key, v.Int64())
 }
 
-func appendInt(key []byte, n int64) []byte {
+// AppendInteger is [Append] for a type that is held in an int64.
+func AppendInteger(key []byte, n int64) []byte {
 	size := (bits.Len64(uint64(n^n>>63)) + 7) / 8
 	tag := zeroTag + size
 	if n < 0 {
@@ -92,4 +94,43 @@ func HasNull(key []byte) bool {
 		}
 	}
 	return false
+}
+
+// IntegerRange returns the least and the greatest key of the entries from start up to
+// end, in an index on one integer column, or false if none but NULL lies there.
+// Each bound is empty, Null, End, or a key with or without End behind it.
+func IntegerRange(start, end []byte) (low, high int64, ok bool) {
+	low, high = math.MinInt64, math.MaxInt64
+	if len(end) == 0 || len(start) > 0 && start[0] >= Null {
+		return 0, 0, false
+	}
+	if len(start) > 0 {
+		var past bool
+		if low, past = integerBound(start); past && low == math.MaxInt64 {
+			return 0, 0, false
+		} else if past {
+			low++
+		}
+	}
+	if end[0] < Null {
+		var past bool
+		if high, past = integerBound(end); !past && high == math.MinInt64 {
+			return 0, 0, false
+		} else if !past {
+			high--
+		}
+	}
+	return low, high, low <= high
+}
+
+// integerBound returns the integer that bound starts with, and whether End follows.
+func integerBound(bound []byte) (n int64, past bool) {
+	size := int(bound[0]) - zeroTag
+	if size < 0 {
+		n, size = -1, -1-size
+	}
+	for _, b := range bound[1 : 1+size] {
+		n = n<<8 | int64(b)
+	}
+	return n, len(bound) > 1+size
 }

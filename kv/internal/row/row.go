@@ -46,7 +46,12 @@ func (l *Layout) Size(values []types.Value) int {
 
 // Pack returns a row that holds a copy of values. Its size must fit in 32 bits.
 func (l *Layout) Pack(values []types.Value) Row {
-	b := make([]byte, l.fixed, l.Size(values))
+	return l.PackInto(make([]byte, l.Size(values)), values)
+}
+
+// PackInto is like [Layout.Pack], and makes the row of room, which is zeroed and of the right size.
+func (l *Layout) PackInto(room []byte, values []types.Value) Row {
+	b := room[:l.fixed]
 	for col, offset := range l.offsets {
 		value := &values[col]
 		if value.IsNull() {

@@ -53,7 +53,7 @@ type Store struct {
 func Open(config Config) (*Store, error) {
 	s := &Store{
 		config:       config,
-		fs:           latch.New(config.FS),
+		fs:           latch.New(paddedFS{config.FS}),
 		FilesChanged: make(chan struct{}, 1),
 		snapshots:    make(map[*Snapshot]struct{}),
 	}

@@ -1,0 +1,255 @@
+package tree
+
+import (
+	"cmp"
+	"slices"
+)
+
+// fanout trades the depth of a tree against the bytes copied by its first change in an edition.
+const fanout = 32
+
+// An Edition names a run of changes. A node changes in place only during the edition that
+// made it. So a copy of a [Map] stays as it is if the original moves on to a new edition.
+type Edition uint64
+
+// A Map is a B+ tree. The zero Map is empty.
+type Map[K cmp.Ordered, V any] struct {
+	root *node[K, V]
+	size int
+}
+
+// A node is never empty, but is not merged with its neighbours either. In an inner
+// node keys[i] is above all keys in the children before i, and above none in child i,
+// except that keys[0] means nothing.
+type node[K cmp.Ordered, V any] struct {
+	edition  Edition
+	keys     []K
+	values   []V
+	children []*node[K, V] // nil in a leaf
+}
+
+// Len returns the number of keys.
+func (m *Map[K, V]) Len() int { return m.size }
+
+// Get returns the value of key.
+func (m *Map[K, V]) Get(key K) (value V, found bool) {
+	n := m.root
+	if n == nil {
+		return value, false
+	}
+	for n.children != nil {
+		n = n.children[n.childFor(key)]
+	}
+	if i := n.lowerBound(key); i < len(n.keys) && n.keys[i] == key {
+		return n.values[i], true
+	}
+	return value, false
+}
+
+// Last returns the greatest key.
+func (m *Map[K, V]) Last() (key K, found bool) {
+	n := m.root
+	if n == nil {
+		return key, false
+	}
+	for n.children != nil {
+		n = n.children[len(n.children)-1]
+	}
+	return n.keys[len(n.keys)-1], true
+}
+
+// Set stores a value, and returns the one that it replaced.
+func (m *Map[K, V]) Set(e Edition, key K, value V) (previous V, replaced bool) {
+	if m.root == nil {
+		m.root = &node[K, V]{edition: e}
+	}
+	m.root = m.root.editable(e)
+	previous, replaced, right := m.root.set(key, value, true)
+	if right != nil {
+		m.root = &node[K, V]{edition: e, keys: []K{key, right.keys[0]}, children: []*node[K, V]{m.root, right}}
+	}
+	if !replaced {
+		m.size++
+	}
+	return previous, replaced
+}
+
+// Delete removes a key, and returns its value.
+func (m *Map[K, V]) Delete(e Edition, key K) (previous V, found bool) {
+	if previous, found = m.Get(key); !found {
+		return previous, false
+	}
+	m.root = m.root.editable(e)
+	m.root.delete(key)
+	for len(m.root.children) == 1 {
+		m.root = m.root.children[0]
+	}
+	if m.size--; m.size == 0 {
+		m.root = nil
+	}
+	return previous, true
+}
+
+// All visits the keys in order.
+func (m *Map[K, V]) All(yield func(K, V) bool) {
+	if m.root != nil {
+		m.root.all(yield)
+	}
+}
+
+// Range visits the keys from start up to end, in order or else backward.
+func (m *Map[K, V]) Range(start, end K, backward bool, yield func(K, V) bool) {
+	if m.root != nil && start < end {
+		m.root.between(start, end, backward, yield)
+	}
+}
+
+// lowerBound returns how many keys are below key.
+func (n *node[K, V]) lowerBound(key K) int {
+	low, high := 0, len(n.keys)-1
+	if high < 0 || n.keys[high] < key {
+		return high + 1
+	}
+	for low < high {
+		if middle := int(uint(low+high) / 2); n.keys[middle] < key {
+			low = middle + 1
+		} else {
+			high = middle
+		}
+	}
+	return low
+}
+
+func (n *node[K, V]) childFor(key K) int {
+	low, high := 0, len(n.keys)-1
+	if n.keys[high] <= key {
+		return high
+	}
+	for low < high {
+		if middle := int(uint(low+high+1) / 2); n.keys[middle] <= key {
+			low = middle
+		} else {
+			high = middle - 1
+		}
+	}
+	return low
+}
+
+func (n *node[K, V]) editable(e Edition) *node[K, V] {
+	if n.edition == e {
+		return n
+	}
+	return n.copyFrom(e, 0, len(n.keys)+1)
+}
+
+// copyFrom returns a node with room for capacity keys, that has those of n from start on.
+func (n *node[K, V]) copyFrom(e Edition, start, capacity int) *node[K, V] {
+	c := &node[K, V]{edition: e, keys: append(make([]K, 0, capacity), n.keys[start:]...)}
+	if n.children == nil {
+		c.values = append(make([]V, 0, capacity), n.values[start:]...)
+	} else {
+		c.children = append(make([]*node[K, V], 0, capacity), n.children[start:]...)
+	}
+	return c
+}
+
+func (n *node[K, V]) editChild(i int) *node[K, V] {
+	if n.children[i].edition != n.edition {
+		n.children[i] = n.children[i].editable(n.edition)
+	}
+	return n.children[i]
+}
+
+// set returns a new right neighbour if n has split. last says that n is the last node of its level.
+func (n *node[K, V]) set(key K, value V, last bool) (previous V, replaced bool, right *node[K, V]) {
+	var i int
+	if n.children == nil {
+		if i = n.lowerBound(key); i < len(n.keys) && n.keys[i] == key {
+			previous, n.values[i] = n.values[i], value
+			return previous, true, nil
+		}
+		n.keys, n.values = insert(n.keys, i, key), insert(n.values, i, value)
+	} else {
+		i = n.childFor(key) + 1
+		if previous, replaced, right = n.editChild(i-1).set(key, value, last && i == len(n.keys)); right == nil {
+			return previous, replaced, nil
+		}
+		n.keys, n.children = insert(n.keys, i, right.keys[0]), insert(n.children, i, right)
+	}
+	switch {
+	case len(n.keys) < fanout:
+		return previous, false, nil
+	case last && i == fanout-1:
+		return previous, false, n.split(i) // more appends will follow, so leave n full
+	}
+	return previous, false, n.split(fanout / 2)
+}
+
+func insert[T any](s []T, i int, element T) []T {
+	if s = append(s, element); i < len(s)-1 {
+		copy(s[i+1:], s[i:])
+		s[i] = element
+	}
+	return s
+}
+
+func (n *node[K, V]) split(at int) (right *node[K, V]) {
+	right = n.copyFrom(n.edition, at, fanout)
+	n.remove(at, len(n.keys))
+	return right
+}
+
+func (n *node[K, V]) remove(start, end int) {
+	if n.keys = slices.Delete(n.keys, start, end); n.children == nil {
+		n.values = slices.Delete(n.values, start, end)
+	} else {
+		n.children = slices.Delete(n.children, start, end)
+	}
+}
+
+func (n *node[K, V]) delete(key K) {
+	if n.children == nil {
+		i := n.lowerBound(key)
+		n.remove(i, i+1)
+		return
+	}
+	i := n.childFor(key)
+	child := n.editChild(i)
+	if child.delete(key); len(child.keys) == 0 {
+		n.remove(i, i+1)
+	}
+}
+
+func (n *node[K, V]) all(yield func(K, V) bool) bool {
+	for _, child := range n.children {
+		if !child.all(yield) {
+			return false
+		}
+	}
+	for i, value := range n.values {
+		if !yield(n.keys[i], value) {
+			return false
+		}
+	}
+	return true
+}
+
+func (n *node[K, V]) between(start, end K, backward bool, yield func(K, V) bool) bool {
+	var first, limit int
+	if n.children == nil {
+		first, limit = n.lowerBound(start), n.lowerBound(end)
+	} else {
+		first, limit = n.childFor(start), n.childFor(end)+1
+	}
+	for step := range limit - first {
+		i := first + step
+		if backward {
+			i = limit - 1 - step
+		}
+		if n.children == nil && !yield(n.keys[i], n.values[i]) ||
+			n.children != nil && !n.children[i].between(start, end, backward, yield) {
+			return false
+		}
+	}
+	return true
+}
