@@ -53,10 +53,7 @@ func finishCount(out *vector.Vector, _ types.Type, partials []*vector.Vector) er
 type rowCounter struct{ array[int64] }
 
 func (c *rowCounter) update(groups []uint32, _ []*vector.Vector) error {
-	counts := c.states
-	for _, group := range groups {
-		counts[group]++
-	}
+	kernel.CountByGroup(c.states, groups)
 	return nil
 }
 
@@ -66,10 +63,7 @@ func (c *rowCounter) reduce(_ []*vector.Vector, n int) error {
 }
 
 func (c *rowCounter) merge(groups []uint32, partial *vector.Vector) error {
-	counts := c.states
-	for i, n := range vector.Values[int64](partial)[:len(groups)] {
-		counts[groups[i]] += n
-	}
+	kernel.SumByGroup(c.states, groups, vector.Values[int64](partial))
 	return nil
 }
 

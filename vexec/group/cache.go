@@ -1,6 +1,7 @@
 package group
 
 import (
+	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -45,10 +46,7 @@ func (x *index) assignByHash(cols []*vector.Vector, n int) (err error) {
 	if err := x.resolveMisses(cols); err != nil {
 		return err
 	}
-	groups, known := x.groups, c.groups
-	for i, number := range groups {
-		groups[i] = known[number]
-	}
+	kernel.Gather(x.groups, c.groups, x.groups)
 	c.judge(n)
 	return nil
 }
