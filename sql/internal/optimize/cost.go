@@ -84,7 +84,7 @@ func (o *optimizer) streamingCost(n, input plan.Node) float64 {
 	if j.Build() == input {
 		return building
 	}
-	return cost - building
+	return max(cost-building, 0)
 }
 
 // work estimates the cost of the tree under n, with its runtime filters.
@@ -95,7 +95,7 @@ func (o *optimizer) work(n plan.Node) (work float64) {
 		return p.cost - (1-o.share(n))*p.rows*max(widthOf(n.Output())-1, 0)*fetchCost
 	}
 	for _, input := range inputs {
-		work += o.work(*input) + max(o.streamingCost(n, *input), 0)*o.share(*input)
+		work += o.work(*input) + o.streamingCost(n, *input)*o.share(*input)
 	}
 	return work
 }

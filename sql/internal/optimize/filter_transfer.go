@@ -129,16 +129,6 @@ func (p *placer) transferGain(build plan.Node, t transfer) float64 {
 	return saved - transferMargin*cost
 }
 
-// workAlong estimates the work on the rows that rise from the last node of trail through the others.
-func (p *placer) workAlong(trail []plan.Node) float64 {
-	last := p.filtered(trail[len(trail)-1])
-	work := last.rows * last.load().width * fetchCost
-	for i, input := range trail[1:] {
-		work += p.streamingCost(trail[i], input) * p.share(input)
-	}
-	return work
-}
-
 func (p *placer) installTransfer(build *plan.Node, t transfer) {
 	source, names := p.query.Clone(t.source)
 	f := p.newFilter([]*expr.Expr{names.Expr(t.key)}, []bool{false}, expr.Eq)

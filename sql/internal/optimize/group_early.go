@@ -50,11 +50,13 @@ func (o *optimizer) groupBelow(final *plan.Aggregate) plan.Node {
 	if d.err != nil {
 		return final
 	}
+	groups := o.profileOf(final).rows
 	final.Calls = d.final
 	*best.place = &plan.Aggregate{Input: *best.place, Keys: best.keys, Calls: d.partial}
 	for _, n := range slices.Backward(best.above) {
 		o.reconsider(n)
 	}
+	o.profileOf(final).rows = min(groups, max(o.profileOf(final.Input).rows, 1))
 	return &plan.Project{Input: final, Items: results}
 }
 

@@ -12,8 +12,11 @@ import (
 // such as one year each. With a copy of the definition for each reader the scans
 // are repeated but little else is, and one reader's filters can shrink another's copy.
 
-// maxSpecialized is the most readers that get a copy each.
-const maxSpecialized = 8
+// The most readers that get a copy each, and tables in a copy. They bound the time spent on a plan that may lose.
+const (
+	maxSpecialized      = 8
+	maxSpecializedScans = 10
+)
 
 // specialized returns a copy of the query in which such CTEs are inlined, or nil if it has none.
 func (o *optimizer) specialized() *optimizer {
@@ -58,10 +61,12 @@ func canSpecialize(n plan.Node) bool {
 			return false
 		}
 	}
+	scans := 0
 	return !anyNode(with.Definition, func(n plan.Node) bool {
 		switch n := n.(type) {
 		case *plan.Scan:
-			return n.Table == nil || anyExpr(n, isVolatile)
+			scans++
+			return n.Table == nil || scans > maxSpecializedScans || anyExpr(n, isVolatile)
 		case *plan.Filter, *plan.Project, *plan.Join, *plan.Union, *plan.Aggregate:
 			return anyExpr(n, isVolatile)
 		}
