@@ -13,8 +13,6 @@ type Env struct {
 	Now int64
 	// Setting returns the value of a session setting, for current_setting.
 	Setting func(name string) (types.Value, error)
-	// LastInsertID and Changes describe the session's latest writes, as SQLite's functions do.
-	LastInsertID, Changes int64
 }
 
 // A Volatility says when a call with the same arguments gives the same result.
@@ -27,7 +25,7 @@ const (
 	Volatile                    // never, such as random()
 )
 
-// A Kernel computes n rows into out. It belongs to one worker, so it may keep scratch.
+// A Kernel computes n rows, at most a batch, into out. It belongs to one worker, so it may keep scratch.
 type Kernel func(out *vector.Vector, args []*vector.Vector, n int) error
 
 // A Scalar is a function or an operator, resolved for its arguments. It is immutable.

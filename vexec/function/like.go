@@ -2,198 +2,23 @@ package function
 
 import (
 	"strings"
-	"unicode/utf8"
 
-	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
-// A pattern is a compiled LIKE or GLOB: runs of fixed length, with any text between them.
-type pattern struct {
-	runs []patternRun
-	// plain is set if every run is a literal.
-	plain bool
-}
-
-// A patternRun is a sequence of atoms, which never changes its length in characters.
-type patternRun struct {
-	atoms   []atom
-	literal string // what the run matches, if it is plain
-}
-
-// An atom matches one character: one within ranges, or, if negated, any other.
-type atom struct {
-	ranges  []rune // pairs of bounds
-	negated bool
-}
-
-var anyCharacter = atom{negated: true}
-
-func (a atom) matches(char rune) bool {
-	for i := 0; i < len(a.ranges); i += 2 {
-		if a.ranges[i] <= char && char <= a.ranges[i+1] {
-			return !a.negated
-		}
-	}
-	return a.negated
-}
-
-type patternBuilder struct {
-	pattern
-	atoms   []atom
-	literal []byte
-	wild    bool
-}
-
-func (b *patternBuilder) char(char rune) {
-	b.atoms, b.literal = append(b.atoms, atom{ranges: []rune{char, char}}), utf8.AppendRune(b.literal, char)
-}
-
-func (b *patternBuilder) class(a atom) { b.atoms, b.wild = append(b.atoms, a), true }
-
-func (b *patternBuilder) endRun() {
-	b.runs = append(b.runs, patternRun{atoms: b.atoms, literal: string(b.literal)})
-	b.atoms, b.literal = nil, b.literal[:0]
-}
-
-func (b *patternBuilder) finish() *pattern {
-	b.endRun()
-	b.plain = !b.wild
-	return &b.pattern
-}
-
-func compileLike(source, escape string) (*pattern, error) {
-	if utf8.RuneCountInString(escape) > 1 {
-		return nil, fault.New(fault.Invalid, "the escape of a LIKE must be one character, not %q", brief(escape))
-	}
-	var b patternBuilder
-	escaped := false
-	for _, char := range source {
-		switch {
-		case escaped:
-			b.char(char)
-			escaped = false
-		case strings.ContainsRune(escape, char):
-			escaped = true
-		case char == '%':
-			b.endRun()
-		case char == '_':
-			b.class(anyCharacter)
-		default:
-			b.char(char)
-		}
-	}
-	if escaped {
-		return nil, fault.New(fault.Invalid, "the LIKE pattern %q ends with its escape character", brief(source))
-	}
-	return b.finish(), nil
-}
-
-func compileGlob(source, _ string) (*pattern, error) {
-	var b patternBuilder
-	for rest := []rune(source); len(rest) > 0; rest = rest[1:] {
-		switch char := rest[0]; {
-		case char == '*':
-			b.endRun()
-		case char == '?':
-			b.class(anyCharacter)
-		case char == '[':
-			var class atom
-			class, rest = cutClass(rest)
-			b.class(class)
-		case char == '\\' && len(rest) > 1:
-			rest = rest[1:]
-			b.char(rest[0])
-		default:
-			b.char(char)
-		}
-	}
-	return b.finish(), nil
-}
-
-// cutClass reads up to the closing bracket. A class without one matches nothing.
-func cutClass(source []rune) (class atom, rest []rune) {
-	i := 1
-	if i < len(source) && (source[i] == '!' || source[i] == '^') {
-		class.negated = true
-		i++
-	}
-	for ; i < len(source); i++ {
-		if source[i] == ']' && len(class.ranges) > 0 {
-			return class, source[i:]
-		}
-		low := source[i]
-		if i+2 < len(source) && source[i+1] == '-' && source[i+2] != ']' {
-			i += 2
-		}
-		class.ranges = append(class.ranges, low, source[i])
-	}
-	return atom{}, source[len(source)-1:]
-}
-
-// match takes the leftmost place for each inner run, which never rules out a match.
-func (p *pattern) match(s string) bool {
-	if !p.plain {
-		return p.matchAtoms(s)
-	}
-	first, last := p.runs[0].literal, p.runs[len(p.runs)-1].literal
-	if len(p.runs) == 1 {
-		return s == first
-	}
-	if len(s) < len(first)+len(last) || first != "" && (s[0] != first[0] || s[:len(first)] != first) ||
-		last != "" && (s[len(s)-len(last)] != last[0] || s[len(s)-len(last):] != last) {
-		return false
-	}
-	s = s[len(first) : len(s)-len(last)]
-	for i := 1; i < len(p.runs)-1; i++ {
-		at := strings.Index(s, p.runs[i].literal)
-		if at < 0 {
-			return false
-		}
-		s = s[at+len(p.runs[i].literal):]
-	}
-	return true
-}
-
-func (p *pattern) matchAtoms(s string) bool {
-	s, ok := p.runs[0].cut(s)
-	if !ok || len(p.runs) == 1 {
-		return ok && s == ""
-	}
-	for _, run := range p.runs[1 : len(p.runs)-1] {
-		rest, ok := run.cut(s)
-		for ; !ok && s != ""; rest, ok = run.cut(s) {
-			s = s[runeOffset(s, 1):]
-		}
-		if s = rest; !ok {
-			return false
-		}
-	}
-	last := p.runs[len(p.runs)-1]
-	_, ok = last.cut(lastRunes(s, int64(len(last.atoms))))
-	return ok
-}
-
-// cut matches the run at the start of s, and returns what follows.
-func (run patternRun) cut(s string) (rest string, ok bool) {
-	for _, a := range run.atoms {
-		char, size := utf8.DecodeRuneInString(s)
-		if size == 0 || !a.matches(char) {
-			return "", false
-		}
-		s = s[size:]
-	}
-	return s, true
-}
-
-// A matcher is one kernel's state: the pattern that it last compiled.
+// A matcher is one kernel's state: the pattern that it last compiled, and scratch.
 type matcher struct {
 	compile        func(source, escape string) (*pattern, error)
 	fold           bool
 	source, escape string
 	pattern        *pattern
-	lowered        []byte
+
+	lowered, rests []string
+	bytes          []byte
+	rows           []uint16
+	places         []int32
 }
 
 func (m *matcher) use(source, escape string) (err error) {
@@ -208,31 +33,94 @@ func (m *matcher) use(source, escape string) (err error) {
 	return err
 }
 
+func (m *matcher) useRow(args []*vector.Vector, i int) error {
+	if len(args) == 3 {
+		return m.use(args[1].Value(i).Text(), args[2].Value(i).Text())
+	}
+	return m.use(args[1].Value(i).Text(), "")
+}
+
 func (m *matcher) run(out *vector.Vector, args []*vector.Vector, n int) error {
 	dst, valid := begin[int64](out, types.Boolean, args, n)
+	texts := vector.Values[string](args[0])[:n]
+	if m.fold {
+		texts = m.lower(texts, valid)
+	}
 	fixed := args[1].Form() == vector.Constant && args[len(args)-1].Form() == vector.Constant
 	ready := false
-	for i, s := range vector.Values[string](args[0])[:len(dst)] {
+	for i, s := range texts {
 		if valid != nil && !valid.Get(i) {
 			continue
 		}
 		if !ready {
-			escape := ""
-			if len(args) == 3 {
-				escape = args[2].Value(i).Text()
-			}
-			if err := m.use(args[1].Value(i).Text(), escape); err != nil {
+			if err := m.useRow(args, i); err != nil {
 				return err
 			}
-			ready = fixed
-		}
-		if m.fold {
-			m.lowered = appendLower(m.lowered[:0], s)
-			s = vector.AsString(m.lowered)
+			if ready = fixed; fixed && m.pattern.plain && len(m.pattern.runs) > 1 {
+				m.matchAll(dst, texts)
+				return nil
+			}
 		}
 		dst[i] = truth(m.pattern.match(s))
 	}
 	return nil
+}
+
+func (m *matcher) lower(texts []string, valid vector.Bitmap) []string {
+	m.lowered, m.bytes = vector.Sized(m.lowered, len(texts)), m.bytes[:0]
+	for i, s := range texts {
+		start := len(m.bytes)
+		if valid == nil || valid.Get(i) {
+			m.bytes = appendLower(m.bytes, s)
+		}
+		m.lowered[i] = vector.AsString(m.bytes[start:])
+	}
+	return m.lowered
+}
+
+// matchAll matches a plain pattern run by run, each time on the rows that are left.
+func (m *matcher) matchAll(dst []int64, texts []string) {
+	runs, n := m.pattern.runs, len(texts)
+	m.rests, m.rows, m.places = vector.Sized(m.rests, n), vector.Sized(m.rows, n), vector.Sized(m.places, n)
+	rows := vector.AllRows(n)
+	if prefix, suffix := runs[0].literal, runs[len(runs)-1].literal; prefix != "" || suffix != "" {
+		texts, rows = m.keepBetween(texts, prefix, suffix)
+	}
+	for _, run := range runs[1 : len(runs)-1] {
+		if run.literal != "" {
+			texts, rows = m.keepAfter(texts, rows, run.literal)
+		}
+	}
+	clear(dst)
+	for _, row := range rows {
+		dst[row] = 1
+	}
+}
+
+func (m *matcher) keepBetween(texts []string, prefix, suffix string) ([]string, []uint16) {
+	kept := 0
+	for i, s := range texts {
+		if prefix != "" && (s == "" || s[0] != prefix[0]) {
+			continue // most rows end here, without a call
+		}
+		if rest, ok := between(s, prefix, suffix); ok {
+			m.rests[kept], m.rows[kept] = rest, uint16(i)
+			kept++
+		}
+	}
+	return m.rests[:kept], m.rows[:kept]
+}
+
+func (m *matcher) keepAfter(texts []string, rows []uint16, part string) ([]string, []uint16) {
+	places, kept := m.places[:len(texts)], 0
+	kernel.IndexEach(places, texts, part)
+	for i, at := range places {
+		if at >= 0 {
+			m.rests[kept], m.rows[kept] = texts[i][int(at)+len(part):], rows[i]
+			kept++
+		}
+	}
+	return m.rests[:kept], m.rows[:kept]
 }
 
 // matching returns an overload on a text, a pattern and perhaps an escape.
@@ -274,4 +162,14 @@ func prefixBefore(special, anyText string) func(string) (string, bool) {
 		}
 		return source, false
 	}
+}
+
+// containing makes a test for a constant part as fast as LIKE '%part%'.
+func containing(o overload) overload {
+	return o.refined(func(s *Scalar, args []Arg) error {
+		if args[1].Known {
+			s.NewKernel = func(*Env) Kernel { return (&matcher{compile: compileContains}).run }
+		}
+		return nil
+	})
 }

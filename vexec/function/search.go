@@ -18,7 +18,7 @@ func searchFunctions() []definition {
 		define("ilike(s, pattern[, escape])", "`s ILIKE pattern`, which ignores case.", likeOverloads(true)...).
 			alias("ilike_escape"),
 		define("glob(s, pattern)", "`s GLOB pattern`, with `*`, `?` and `[a-z]`.", globOverload()),
-		define("contains(s, part)", "Whether `part` occurs in `s`.", test(strings.Contains)),
+		define("contains(s, part)", "Whether `part` occurs in `s`.", containing(test(strings.Contains))),
 		define("starts_with(s, part)", "Whether `s` starts with `part`.", startsWith).alias("prefix", "^@"),
 		define("ends_with(s, part)", "Whether `s` ends with `part`.", test(strings.HasSuffix)).alias("suffix"),
 		define("instr(s, part)", "Where `part` first occurs, from 1, or 0.", pure2(text, text, integer, position),
