@@ -34,7 +34,6 @@ func TestPublicData(t *testing.T) {
 	}
 }
 
-// A few of SQLite's answers differ on purpose, as docs/testing.md explains.
 func TestSQLiteCorpus(t *testing.T) {
 	if testing.Short() {
 		t.Skip("the corpus has over 100,000 queries")
@@ -46,12 +45,7 @@ func TestSQLiteCorpus(t *testing.T) {
 	for _, path := range paths {
 		t.Run(filepath.Base(path), func(t *testing.T) {
 			t.Parallel()
-			records := read(t, path)
-			failures := run(t, records, sqllogic.SQLiteSetup)
-			t.Logf("%d of %d records differ", len(failures), len(records))
-			if len(failures) > len(records)/1000 {
-				report(t, failures)
-			}
+			report(t, run(t, read(t, path), sqllogic.SQLiteSetup))
 		})
 	}
 }

@@ -44,6 +44,7 @@ func runLoad(ctx context.Context, c *config) error {
 		loadBenchmark("csv", loaders, csv),
 		loadBenchmark("parquet", loaders, parquet),
 		firstQueryBenchmark(loaders, parquet, string(firstQuery)),
+		appendBenchmark(loaders, int(appendedRows*c.scale)),
 	})
 	printSizes(loaders)
 	if err != nil || c.only != "" {

@@ -85,6 +85,17 @@ func asText(v any, typeName string) string {
 	return fmt.Sprint(v)
 }
 
+// zeroText prints text in an integer column as 0, as SQLite's own runner does.
+func (r Record) zeroText(rows [][]string) {
+	for _, row := range rows {
+		for i, value := range row {
+			if _, err := strconv.ParseFloat(value, 64); err != nil && r.Types[i] == 'I' && value != "NULL" {
+				row[i] = "0"
+			}
+		}
+	}
+}
+
 // compare checks printed rows against the record's result.
 func (r Record) compare(rows [][]string) error {
 	if r.Sort == "rowsort" {

@@ -28,6 +28,9 @@ func forced(kind string) Mode {
 	return Mode{Name: kind, Setup: []string{"SET dynamicFilter.force = '" + kind + "'"}}
 }
 
+// IsSQLiteFile reports whether a file is one of SQLite's own, by its name.
+func IsSQLiteFile(path string) bool { return filepath.Ext(path) == ".test" }
+
 // SQLiteSetup makes Riffle divide and sort as SQLite's own test files expect.
 var SQLiteSetup = []string{
 	"SET integer_division = true",
@@ -98,6 +101,9 @@ func (r Record) run(ctx context.Context, conn *sql.Conn) error {
 	result, err := readRows(rows, r.Types)
 	if err := errors.Join(err, rows.Close()); err != nil {
 		return err
+	}
+	if IsSQLiteFile(r.Path) {
+		r.zeroText(result)
 	}
 	return r.compare(result)
 }

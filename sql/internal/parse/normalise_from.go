@@ -97,13 +97,7 @@ func (n *normaliser) table() {
 	case n.queryAt(n.index) && (t.key == "(" || t.key == "values"):
 		n.derived(start, lateral)
 	case t.key == "(" && !lateral:
-		n.pass("(", "(")
-		n.tables()
-		n.expect(")")
-		n.write(")")
-		if n.at("as") || isBareAlias(n.peek()) {
-			n.unsupported("an alias for a parenthesised join")
-		}
+		n.parenthesisedTables(start)
 	case isName(t) && (n.ahead(1).key == "(" || n.ahead(1).key == "." && n.ahead(3).key == "("):
 		n.tableFunc(start)
 	case lateral:
@@ -119,6 +113,28 @@ func (n *normaliser) table() {
 	default:
 		n.unexpected("a table")
 	}
+}
+
+// parenthesisedTables writes (a JOIN b). With an alias, that is (SELECT * FROM a JOIN b).
+func (n *normaliser) parenthesisedTables(start int) {
+	if after := n.tokenAt(int(n.peek().link) + 1); after.key != "as" && !isBareAlias(after) {
+		n.pass("(", "(")
+		n.tables()
+		n.expect(")")
+		n.write(")")
+		return
+	}
+	pos := n.posOf(n.take())
+	derived, all := &ast.Derived{Query: &ast.Query{Pos: pos}}, &ast.Select{Pos: pos}
+	n.open("(SELECT $derived", derived).query = derived.Query
+	n.open(",(SELECT $select", all)
+	n.everyColumn(all, pos)
+	n.from()
+	n.expect(")")
+	n.write(")")
+	derived.Alias = n.tableAlias()
+	n.close(&derived.Pos, start)
+	n.write(")")
 }
 
 func (n *normaliser) derived(start int, lateral bool) {

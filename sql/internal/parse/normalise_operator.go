@@ -190,18 +190,23 @@ func (n *normaliser) comparison() bool {
 // quantified writes ANY (…) or ALL (…) as a postfix operator.
 func (n *normaliser) quantified(op ast.Op) {
 	start := n.index
-	q := &ast.Quantified{Op: op, All: n.take().key == "all"}
-	if n.at("(") && !n.queryAt(n.index) {
-		n.unsupported("ANY or ALL over anything but a subquery")
-	}
-	m := n.open(" = $op", q)
+	all := n.take().key == "all"
+	m := n.open(" = $op", nil)
 	m.strength, m.postfix = compareStrength, true
-	m.apply = func(x, _ ast.Expr) ast.Expr {
-		q.X, q.Pos = x, cover(x, q)
-		return q
+	switch {
+	case n.queryAt(n.index):
+		q := &ast.Quantified{Op: op, All: all, Query: n.subquery(m)}
+		m.apply = func(x, _ ast.Expr) ast.Expr {
+			q.X, q.Pos = x, cover(x, q)
+			return q
+		}
+		n.close(&q.Pos, start)
+	case (op == ast.Eq && !all || op == ast.Ne && all) && (n.accept("(", "[") || n.accept("(", "array", "[")):
+		n.inList(m, start, all, "]")
+		n.expect(")")
+	default:
+		n.unsupported("this form of ANY or ALL")
 	}
-	q.Query = n.subquery(m)
-	n.close(&q.Pos, start)
 	if n.atAny("in", "between") || n.at("not", "in") || n.at("not", "between") {
 		n.unexpected("")
 	}
@@ -291,20 +296,24 @@ func (n *normaliser) in() bool {
 		in.Query = n.subquery(m)
 		n.close(&in.Pos, start)
 	} else {
-		in := &ast.InList{Not: not}
-		m := n.open("$in", in)
-		m.apply = func(x, _ ast.Expr) ast.Expr {
-			in.X, in.Pos = x, cover(x, in)
-			return in
-		}
 		closer := "]"
 		if !n.accept("[") {
 			n.expect("(")
 			closer = ")"
 		}
-		n.listUntil(closer, func() { n.item(m, &in.List) })
-		n.close(&in.Pos, start)
+		n.inList(n.open("$in", nil), start, not, closer)
 	}
 	n.write(")")
 	return true
+}
+
+// inList writes the items of a list as the operands of m, and ends m.
+func (n *normaliser) inList(m *entry, start int, not bool, closer string) {
+	in := &ast.InList{Not: not}
+	m.apply = func(x, _ ast.Expr) ast.Expr {
+		in.X, in.Pos = x, cover(x, in)
+		return in
+	}
+	n.listUntil(closer, func() { n.item(m, &in.List) })
+	n.close(&in.Pos, start)
 }

@@ -36,9 +36,7 @@ func (n *normaliser) fromFirst(m *entry, s *ast.Select) {
 	pos := n.posOf(n.take())
 	tables, list := n.index, n.find("select", "union", "intersect", "except")
 	if list < 0 {
-		n.write("),")
-		n.leaf(&ast.Star{Pos: pos})
-		s.Items = []ast.SelectItem{{Text: "*"}}
+		n.everyColumn(s, pos)
 		n.from()
 		return
 	}
@@ -50,6 +48,13 @@ func (n *normaliser) fromFirst(m *entry, s *ast.Select) {
 		n.unexpected("SELECT")
 	}
 	n.index = end
+}
+
+// everyColumn ends the marker of a block that has no select list, and gives it *.
+func (n *normaliser) everyColumn(s *ast.Select, pos ast.Pos) {
+	n.write("),")
+	n.leaf(&ast.Star{Pos: pos})
+	s.Items = []ast.SelectItem{{Text: "*"}}
 }
 
 func (n *normaliser) where() {

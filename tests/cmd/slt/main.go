@@ -12,7 +12,6 @@ import (
 	"flag"
 	"fmt"
 	"os"
-	"path/filepath"
 	"slices"
 	"time"
 
@@ -61,7 +60,7 @@ func run(path string, mode sqllogic.Mode) error {
 		})
 	}
 	runner := sqllogic.Runner{Setup: mode.Setup, Shared: *shared, Timeout: *timeout}
-	if filepath.Ext(path) == ".test" {
+	if sqllogic.IsSQLiteFile(path) {
 		runner.Setup = slices.Concat(runner.Setup, sqllogic.SQLiteSetup)
 	}
 	db, err := sql.Open("riffle", *dsn)

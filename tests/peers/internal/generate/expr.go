@@ -15,7 +15,7 @@ type scope struct {
 	// nesting is how many more levels of subquery may follow.
 	nesting int
 	// keyed asks for GROUP BY wherever there are aggregates. DuckDB loses the one
-	// row of an aggregate over nothing within a correlated set operation.
+	// row of an aggregate over nothing below a correlated set operation or ORDER BY.
 	keyed bool
 }
 
@@ -120,7 +120,10 @@ func (g *Generator) groupResult(s scope, k kind) *Node {
 	case k == text:
 		return fill("md5(string_agg(%, ',' ORDER BY %))", g.expr(s.plain(), k, 1), g.totalOrder(s))
 	}
-	return fill(pick(g, split("first|last"))+"(% ORDER BY %)", g.expr(s.plain(), k, 1), g.totalOrder(s))
+	if len(s.key) == 1 && g.chance(50) {
+		return fill(pick(g, split("arg_min|arg_max"))+"(%, "+s.key[0]+")", g.expr(s.plain(), k, 1))
+	}
+	return fill(pick(g, split("first|last|any_value"))+"(% ORDER BY %)", g.expr(s.plain(), k, 1), g.totalOrder(s))
 }
 
 func (g *Generator) direction() string {

@@ -8,6 +8,8 @@ import (
 
 var joinKinds = split("JOIN|JOIN|JOIN|LEFT JOIN|LEFT JOIN|RIGHT JOIN|FULL JOIN|SEMI JOIN|ANTI JOIN|CROSS JOIN")
 
+var numberKinds = []kind{integer, decimal, double, wide, wild}
+
 func (g *Generator) alias() string {
 	g.names++
 	return fmt.Sprint("r", g.names)
@@ -56,7 +58,11 @@ func (g *Generator) kinds(count int) []kind {
 
 // from makes the FROM clause of a query within a scope, and adds its columns to that scope.
 func (g *Generator) from(within scope) (*Node, scope) {
-	tables, s := g.smallSource(scope{nesting: within.nesting})
+	first := scope{nesting: within.nesting}
+	if g.chance(30) {
+		first.outer, first.keyed = within.outer, true
+	}
+	tables, s := g.smallSource(first)
 	s.outer, s.nesting, s.keyed = within.outer, within.nesting, within.keyed
 	for range pick(g, []int{0, 0, 0, 1, 1, min(2, within.nesting), min(3, within.nesting+1)}) {
 		tables, s = g.join(tables, s, false)
@@ -76,6 +82,9 @@ func (g *Generator) join(left *Node, s scope, equal bool) (*Node, scope) {
 		kinds := g.kinds(2)
 		right, added = g.source(resultTable("", kinds), fill("LATERAL (%)", g.query(s.inner(), kinds)))
 		how, on = pick(g, split("JOIN|LEFT JOIN")), lit(" ON true")
+	} else if len(added.key) > 0 && g.chance(4) { // The id is unique, so the nearest row is too.
+		how = pick(g, split("ASOF JOIN|ASOF LEFT JOIN"))
+		on = lit(" ON " + pick(g, ofKind(s.columns, integer)).name + pick(g, split(" >= | > | <= | < ")) + added.key[0])
 	} else if how == "CROSS JOIN" {
 		on = lit("")
 	}
@@ -102,6 +111,7 @@ func (g *Generator) condition(left, right scope, equal bool) *Node {
 	case g.chance(15):
 		return fill("% AND %", result, g.link(left.columns, right.columns, pick(g, operators))).or(result)
 	case g.chance(25):
+		both.nesting = min(left.nesting, g.random.IntN(2))
 		return fill("% AND %", result, g.expr(both, boolean, 2)).or(result)
 	case !equal && g.chance(8):
 		return fill("% OR %", result, g.expr(both, boolean, 1)).or(result)
@@ -116,6 +126,9 @@ func (g *Generator) link(left, right []column, operator string) *Node {
 		a = pick(g, ofKind(left, integer))
 	}
 	b := lit(pick(g, ofKind(right, a.kind)).name)
+	if other := ofKind(right, pick(g, numberKinds)); slices.Contains(numberKinds, a.kind) && len(other) > 0 && g.chance(15) {
+		b = lit(pick(g, other).name)
+	}
 	if g.chance(12) {
 		b = g.expr(scope{columns: right}, a.kind, 1).or(b)
 	}

@@ -35,6 +35,9 @@ func (g *Generator) Query() Query {
 	if g.chance(20) {
 		return Query{Node: fill("%%", with, g.block(within, append(kinds, inexact)))}
 	}
+	if g.chance(5) {
+		return Query{Node: fill("%%", with, g.firstOfEach(within, kinds))}
+	}
 	if g.chance(25) {
 		return Query{Node: fill("%%%", with, g.body(within, kinds), g.limit(len(kinds))), Ordered: true}
 	}
@@ -59,11 +62,11 @@ func (g *Generator) with() *Node {
 
 // query gives columns c0, c1 and so on, of the given kinds.
 func (g *Generator) query(within scope, kinds []kind) *Node {
-	body := g.body(within, kinds)
-	if g.chance(15) {
-		return fill("%%", body, g.limit(len(kinds)).optional())
+	if !g.chance(15) {
+		return g.body(within, kinds)
 	}
-	return body
+	within.keyed = len(within.outer) > 0
+	return fill("%%", g.body(within, kinds), g.limit(len(kinds)).optional())
 }
 
 // limit orders by every column, so that only equal rows tie.
@@ -112,6 +115,15 @@ func (g *Generator) blockOver(from *Node, s scope, kinds []kind) *Node {
 	return fill("SELECT %%%%", distinct, items, source, qualify)
 }
 
+// firstOfEach makes DISTINCT ON, under an order in which only equal rows tie.
+func (g *Generator) firstOfEach(within scope, kinds []kind) *Node {
+	order := "c0"
+	for i := range kinds[1:] {
+		order += fmt.Sprint(", c", i+1, g.direction())
+	}
+	return fill("SELECT DISTINCT ON (c0) * FROM (%) r ORDER BY "+order, g.query(within, kinds))
+}
+
 func selectList(kinds []kind, item func(kind) *Node) *Node {
 	var items []*Node
 	for i, k := range kinds {
@@ -154,7 +166,7 @@ func (g *Generator) grouped(source *Node, s scope, kinds []kind) *Node {
 	items := selectList(kinds, func(k kind) *Node {
 		switch {
 		case len(ofKind(keys, k)) > 0 && g.chance(55):
-			return g.expr(scope{columns: keys}, k, 1)
+			return g.expr(scope{columns: keys, outer: s.outer, nesting: s.nesting}, k, 2)
 		case len(keys) > 0 && k == integer && g.chance(8):
 			return lit("grouping(" + strings.Join(names, ", ") + ")")
 		}
@@ -177,6 +189,10 @@ func (g *Generator) grouped(source *Node, s scope, kinds []kind) *Node {
 
 func (g *Generator) subqueryTest(s scope) *Node {
 	k := g.someKind(s)
+	if g.chance(8) {
+		return fill("(((%, %) IN (SELECT * FROM (%) r WHERE c0 IS NOT NULL AND c1 IS NOT NULL)) IS TRUE)",
+			g.leaf(s, integer), g.leaf(s, k), g.query(scope{}, []kind{integer, k}))
+	}
 	sub := g.query(g.subqueryScope(s), []kind{k})
 	if g.chance(35) {
 		return fill("("+pick(g, split("|NOT "))+"EXISTS (%))", sub)
@@ -196,6 +212,7 @@ func (g *Generator) subqueryScope(s scope) scope {
 func (g *Generator) scalarSubquery(s scope, k kind) *Node {
 	within := g.subqueryScope(s)
 	if k != inexact && g.chance(30) {
+		within.keyed = len(within.outer) > 0
 		return fill("(% ORDER BY 1"+g.direction()+" LIMIT 1)", g.body(within, []kind{k}))
 	}
 	from, inner := g.from(within)
