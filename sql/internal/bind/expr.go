@@ -209,6 +209,9 @@ func (f *frame) caseExpr(e *ast.Case) (result *expr.Expr, err error) {
 
 // Type returns the type that a name stands for.
 func Type(name ast.TypeName) (types.Type, error) {
+	if name.Name == "" {
+		return types.Null, errorAt(name, fault.Invalid, "a column needs a type, such as INTEGER, DOUBLE or TEXT")
+	}
 	t, err := types.Lookup(name.Name, name.Args...)
 	return t, fault.Place(err, name.Span())
 }
