@@ -2,11 +2,31 @@ package kernel
 
 import "unsafe"
 
+// A Word is an element that the assembly can move.
+type Word interface {
+	int64 | uint64 | float64 | uint32
+}
+
 // Gather sets dst[i] to src[rows[i]].
-func Gather[T int64 | uint64 | float64 | uint32, I uint16 | uint32](dst, src []T, rows []I) {
+func Gather[T Word, I uint16 | uint32](dst, src []T, rows []I) {
+	if unsafe.Sizeof(I(0)) == 2 {
+		GatherFrom(dst, src, unsafe.Slice((*uint16)(unsafe.Pointer(unsafe.SliceData(rows))), len(rows)), 0)
+		return
+	}
 	dst = dst[:len(rows)]
 	for i, row := range rows {
 		dst[i] = src[row]
+	}
+}
+
+// GatherFrom is like [Gather] for a src whose first element is row number first.
+// It is fastest for rows that ascend in small steps.
+func GatherFrom[T Word](dst, src []T, rows []uint16, first uint16) {
+	dst = dst[:len(rows)]
+	done := gatherFast(unsafe.Pointer(unsafe.SliceData(dst)), unsafe.Pointer(unsafe.SliceData(src)),
+		unsafe.Sizeof(T(0)), len(src), rows, first)
+	for i := done; i < len(rows); i++ {
+		dst[i] = src[int(rows[i])-int(first)]
 	}
 }
 
@@ -15,12 +35,4 @@ func Gather[T int64 | uint64 | float64 | uint32, I uint16 | uint32](dst, src []T
 func Prefetch[T any](base []T, idx []uint32) {
 	var element T
 	prefetch(unsafe.Pointer(unsafe.SliceData(base)), unsafe.Sizeof(element), idx)
-}
-
-// GatherFrom is like [Gather] for a src whose first element is row number first.
-func GatherFrom[T int64 | uint32](dst, src []T, rows []uint16, first uint16) {
-	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = src[row-first]
-	}
 }

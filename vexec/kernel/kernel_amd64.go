@@ -131,6 +131,18 @@ func sumBy8GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, 
 func indexEachAVX512(dst *int32, texts *string, n int, needle *byte, length int)
 
 //go:noescape
+func fetchAVX512(dst *int64, src *byte, last int, blocks *int64, rows *uint16, n int)
+
+//go:noescape
+func fetchCodesAVX512(dst *uint32, src *byte, last int, width int, rows *uint16, n int)
+
+//go:noescape
+func gather64AVX512(dst *byte, src *byte, length int, first int, rows *uint16, n int) int
+
+//go:noescape
+func gather32AVX512(dst *byte, src *byte, length int, first int, rows *uint16, n int) int
+
+//go:noescape
 func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int
 
 //go:noescape

@@ -2126,6 +2126,276 @@ store:
 	VZEROUPPER
 	RET
 
+// func fetchAVX512(dst *int64, src *byte, last int, blocks *int64, rows *uint16, n int)
+// Requires: AVX, AVX512DQ, AVX512F
+TEXT ·fetchAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         last+16(FP), DX
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         blocks+24(FP), DX
+	MOVQ         rows+32(FP), BX
+	VMOVDQU64    (DX), Z6
+	VMOVDQU64    64(DX), Z7
+	VMOVDQU64    128(DX), Z8
+	VMOVDQU64    192(DX), Z9
+	VMOVDQU64    256(DX), Z10
+	VMOVDQU64    320(DX), Z11
+	VMOVDQU64    384(DX), Z12
+	VMOVDQU64    448(DX), Z13
+	VMOVDQU64    512(DX), Z14
+	VMOVDQU64    576(DX), Z15
+	VMOVDQU64    640(DX), Z16
+	VMOVDQU64    704(DX), Z17
+	VPBROADCASTQ 768(DX), Z18
+	MOVQ         $0x00000000000007ff, DX
+	VMOVQ        DX, X19
+	VPBROADCASTQ X19, Z19
+	MOVQ         $0x0000000000000010, DX
+	VMOVQ        DX, X20
+	VPBROADCASTQ X20, Z20
+	MOVQ         $0x0000000000000007, DX
+	VMOVQ        DX, X21
+	VPBROADCASTQ X21, Z21
+	MOVQ         $0xffffffffffffffff, DX
+	VMOVQ        DX, X22
+	VPBROADCASTQ X22, Z22
+	MOVQ         $0x00000000ffffffff, DX
+	VMOVQ        DX, X23
+	VPBROADCASTQ X23, Z23
+	MOVQ         n+40(FP), DX
+	XORQ         SI, SI
+
+loop:
+	VPMOVZXWQ  (BX)(SI*2), Z24
+	VPSRLQ     $0x0b, Z24, Z25
+	VPANDQ     Z19, Z24, Z24
+	VMOVDQU64  Z25, Z26
+	VPERMI2D   Z17, Z16, Z26
+	VPANDQ     Z23, Z26, Z26
+	VPMULUDQ   Z26, Z24, Z27
+	VMOVDQU64  Z25, Z28
+	VPERMI2D   Z15, Z14, Z28
+	VPANDQ     Z23, Z28, Z28
+	VPSRLQ     $0x03, Z27, Z29
+	VPADDQ     Z29, Z28, Z28
+	VPMINUQ    Z0, Z28, Z28
+	KXNORW     K0, K0, K1
+	VPXORQ     Z1, Z1, Z1
+	VPGATHERQQ (CX)(Z28*1), K1, Z1
+	VPANDQ     Z21, Z27, Z27
+	VPSRLVQ    Z27, Z1, Z27
+	VPSLLVQ    Z26, Z22, Z26
+	VPANDNQ    Z27, Z26, Z26
+	VPTESTMQ   Z20, Z25, K1
+	VMOVDQU64  Z25, Z27
+	VPERMI2Q   Z9, Z8, Z27
+	VMOVDQU64  Z25, Z28
+	VPERMI2Q   Z7, Z6, Z28
+	VPBLENDMQ  Z27, Z28, K1, Z2
+	VMOVDQU64  Z25, Z27
+	VPERMI2Q   Z13, Z12, Z27
+	VMOVDQU64  Z25, Z25
+	VPERMI2Q   Z11, Z10, Z25
+	VPBLENDMQ  Z27, Z25, K1, Z3
+	VPXORQ     Z4, Z4, Z4
+	VPMULLQ    Z3, Z24, Z4
+	VPADDQ     Z4, Z2, Z24
+	VPXORQ     Z5, Z5, Z5
+	VPMULLQ    Z18, Z26, Z5
+	VPADDQ     Z5, Z24, Z24
+	VMOVDQU64  Z24, (AX)(SI*8)
+	ADDQ       $0x08, SI
+	CMPQ       SI, DX
+	JB         loop
+	VZEROUPPER
+	RET
+
+// func fetchCodesAVX512(dst *uint32, src *byte, last int, width int, rows *uint16, n int)
+// Requires: AVX, AVX512F
+TEXT ·fetchCodesAVX512(SB), NOSPLIT, $0-48
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         rows+32(FP), DX
+	MOVQ         last+16(FP), BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	VPBROADCASTD X0, Z0
+	MOVQ         width+24(FP), BX
+	VMOVQ        BX, X2
+	VPBROADCASTQ X2, Z2
+	VPBROADCASTD X2, Z2
+	MOVQ         $0x0000000700000007, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         $0xffffffffffffffff, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	VPSLLVD      Z2, Z4, Z4
+	MOVQ         n+40(FP), BX
+	XORQ         SI, SI
+
+loop:
+	VPMOVZXWD  (DX)(SI*2), Z5
+	VPMULLD    Z2, Z5, Z5
+	VPSRLD     $0x03, Z5, Z6
+	VPMINUD    Z0, Z6, Z6
+	VPANDQ     Z3, Z5, Z5
+	KXNORW     K0, K0, K1
+	VPXORQ     Z1, Z1, Z1
+	VPGATHERDD (CX)(Z6*1), K1, Z1
+	VPSRLVD    Z5, Z1, Z5
+	VPANDND    Z5, Z4, Z5
+	VMOVDQU64  Z5, (AX)(SI*4)
+	ADDQ       $0x10, SI
+	CMPQ       SI, BX
+	JB         loop
+	VZEROUPPER
+	RET
+
+// func gather64AVX512(dst *byte, src *byte, length int, first int, rows *uint16, n int) int
+// Requires: AVX, AVX512F
+TEXT ·gather64AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         length+16(FP), DX
+	MOVQ         first+24(FP), BX
+	MOVQ         rows+32(FP), SI
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VPBROADCASTQ X0, Z0
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Z3
+	VPBROADCASTQ X3, Z3
+	MOVQ         $0xffffffffffffffe0, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Z4
+	VPBROADCASTQ X4, Z4
+	MOVQ         $0x0000000000000010, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPBROADCASTQ X5, Z5
+	SUBQ         $0x20, DX
+	MOVQ         n+40(FP), DI
+	XORQ         R8, R8
+
+loop:
+	VPMOVZXWQ    (SI)(R8*2), Z6
+	VPSUBQ       Z3, Z6, Z6
+	VPBROADCASTQ X6, Z7
+	VPSUBQ       Z7, Z6, Z7
+	MOVWQZX      (SI)(R8*2), R9
+	SUBQ         BX, R9
+	JS           done
+	CMPQ         R9, DX
+	JG           far
+	VPTESTMQ     Z4, Z7, K1
+	KORTESTW     K1, K1
+	JNZ          far
+	VMOVDQU64    (CX)(R9*8), Z6
+	VMOVDQU64    64(CX)(R9*8), Z8
+	VMOVDQU64    128(CX)(R9*8), Z9
+	VMOVDQU64    192(CX)(R9*8), Z10
+	VPTESTMQ     Z5, Z7, K1
+	VMOVDQU64    Z7, Z11
+	VPERMI2Q     Z10, Z9, Z11
+	VMOVDQU64    Z7, Z7
+	VPERMI2Q     Z8, Z6, Z7
+	VPBLENDMQ    Z11, Z7, K1, Z1
+	VMOVDQU64    Z1, (AX)(R8*8)
+	JMP          next
+
+far:
+	VPCMPUQ    $0x05, Z0, Z6, K1
+	KORTESTW   K1, K1
+	JNZ        done
+	KXNORW     K0, K0, K1
+	VPXORQ     Z2, Z2, Z2
+	VPGATHERQQ (CX)(Z6*8), K1, Z2
+	VMOVDQU64  Z2, (AX)(R8*8)
+
+next:
+	ADDQ $0x08, R8
+	CMPQ R8, DI
+	JB   loop
+
+done:
+	MOVQ R8, ret+48(FP)
+	VZEROUPPER
+	RET
+
+// func gather32AVX512(dst *byte, src *byte, length int, first int, rows *uint16, n int) int
+// Requires: AVX, AVX512F
+TEXT ·gather32AVX512(SB), NOSPLIT, $0-56
+	MOVQ         dst+0(FP), AX
+	MOVQ         src+8(FP), CX
+	MOVQ         length+16(FP), DX
+	MOVQ         first+24(FP), BX
+	MOVQ         rows+32(FP), SI
+	VMOVQ        DX, X0
+	VPBROADCASTQ X0, Z0
+	VPBROADCASTD X0, Z0
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Z3
+	VPBROADCASTD X3, Z3
+	MOVQ         $0xffffffffffffffc0, DI
+	VMOVQ        DI, X4
+	VPBROADCASTQ X4, Z4
+	VPBROADCASTD X4, Z4
+	MOVQ         $0x0000000000000020, DI
+	VMOVQ        DI, X5
+	VPBROADCASTQ X5, Z5
+	VPBROADCASTD X5, Z5
+	SUBQ         $0x40, DX
+	MOVQ         n+40(FP), DI
+	XORQ         R8, R8
+
+loop:
+	VPMOVZXWD    (SI)(R8*2), Z6
+	VPSUBD       Z3, Z6, Z6
+	VPBROADCASTD X6, Z7
+	VPSUBD       Z7, Z6, Z7
+	MOVWQZX      (SI)(R8*2), R9
+	SUBQ         BX, R9
+	JS           done
+	CMPQ         R9, DX
+	JG           far
+	VPTESTMD     Z4, Z7, K1
+	KORTESTW     K1, K1
+	JNZ          far
+	VMOVDQU64    (CX)(R9*4), Z6
+	VMOVDQU64    64(CX)(R9*4), Z8
+	VMOVDQU64    128(CX)(R9*4), Z9
+	VMOVDQU64    192(CX)(R9*4), Z10
+	VPTESTMD     Z5, Z7, K1
+	VMOVDQU64    Z7, Z11
+	VPERMI2D     Z10, Z9, Z11
+	VMOVDQU64    Z7, Z7
+	VPERMI2D     Z8, Z6, Z7
+	VPBLENDMD    Z11, Z7, K1, Z1
+	VMOVDQU64    Z1, (AX)(R8*4)
+	JMP          next
+
+far:
+	VPCMPUD    $0x05, Z0, Z6, K1
+	KORTESTW   K1, K1
+	JNZ        done
+	KXNORW     K0, K0, K1
+	VPXORQ     Z2, Z2, Z2
+	VPGATHERDD (CX)(Z6*4), K1, Z2
+	VMOVDQU64  Z2, (AX)(R8*4)
+
+next:
+	ADDQ $0x10, R8
+	CMPQ R8, DI
+	JB   loop
+
+done:
+	MOVQ R8, ret+48(FP)
+	VZEROUPPER
+	RET
+
 // func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int
 // Requires: AVX, AVX512BW, AVX512F, AVX512VBMI2, POPCNT
 TEXT ·selectSmallBitmapAVX512(SB), NOSPLIT, $0-56

@@ -90,12 +90,14 @@ func TestPacking(t *testing.T) {
 		got := misaligned(r, n, r.value)
 		Unpack(got, packed, base, width)
 		checkEqual(t, fmt.Sprint("Unpack at width ", width), got, want)
-		UnpackRows(got, packed, base, width, mapRows(n/3, func(i int) uint16 { return uint16(3 * i) }))
-		checkEqual(t, "UnpackRows", got[:n/3], mapRows(n/3, func(i int) int64 { return want[3*i] }))
 		if width <= 32 {
 			codes := misaligned(r, n, r.Uint32)
 			UnpackCodes(codes, packed, width)
 			checkEqual(t, "UnpackCodes", codes, mapRows(n, func(i int) uint32 { return uint32(want[i] - base) }))
+			rows := misaligned(r, n/2, func() uint16 { return uint16(r.IntN(n)) })
+			fetched := misaligned(r, n/2, r.Uint32)
+			FetchCodes(fetched, append(packed, make([]byte, FetchPadding)...), width, rows)
+			checkEqual(t, "FetchCodes", fetched, mapRows(n/2, func(i int) uint32 { return codes[rows[i]] }))
 		}
 	})
 }
@@ -240,6 +242,12 @@ func BenchmarkKernels(b *testing.B) {
 	vals, out, sel, codes := keys[:n], make([]int64, n), make([]uint16, n), make([]uint32, n)
 	packed, hashes, words := Pack(nil, keys, 0, 20), misaligned(r, 8*n, r.Uint64), misaligned(r, span/64, r.Uint64)
 	doubles, answers, groups := make([]float64, n), make([]bool, 32), make([]uint32, n)
+	dense := mapRows(n, func(i int) uint16 { return uint16(2*i + r.IntN(2)) })
+	sparse := mapRows(n, func(i int) uint16 { return uint16(7*i + r.IntN(7)) })
+	blocks := Blocks{Factor: 1}
+	for i := range 8 {
+		blocks.Start[i], blocks.Width[i] = uint32(PackedBytes(i*n, 20)), 20
+	}
 	for _, c := range []struct {
 		name string
 		run  func(first int)
@@ -257,6 +265,10 @@ func BenchmarkKernels(b *testing.B) {
 		{"Divide", func(int) { Divide(doubles, vals, 100) }},
 		{"Sum", func(int) { SumInt64(vals) }},
 		{"SumByGroup", func(int) { SumByGroup(out[:4], groups, vals) }},
+		{"Gather/dense", func(int) { Gather(out, keys, dense) }},
+		{"Gather/sparse", func(int) { Gather(out, keys, sparse) }},
+		{"Fetch", func(int) { blocks.Fetch(out, packed, sparse) }},
+		{"FetchCodes", func(int) { FetchCodes(codes, packed, 5, sparse) }},
 		{"MinMax", func(int) { MinMaxInt64(vals) }},
 		{"MarkBytes", func(int) { MarkBytes(hashes[7*n:], packed[:n], [4]byte{1, 2, 3, 4}) }},
 	} {
@@ -296,5 +308,53 @@ func TestIndexEach(t *testing.T) {
 		got := misaligned(r, n, r.Int32)
 		IndexEach(got, texts, needle)
 		checkEqual(t, "IndexEach", got, mapRows(n, func(i int) int32 { return int32(strings.Index(texts[i], needle)) }))
+	})
+}
+
+func TestGatherRuns(t *testing.T) {
+	trials(t, func(t *testing.T, r source, n int) {
+		n = min(n, BlockRows)
+		row, step := 0, 1+r.IntN(10)
+		rows := misaligned(r, n, func() uint16 { row += r.IntN(step + 1); return uint16(row) })
+		wide, narrow := misaligned(r, row+1, r.value), misaligned(r, row+1, r.Uint32)
+		gotWide, gotNarrow := misaligned(r, n, r.value), misaligned(r, n, r.Uint32)
+		Gather(gotWide, wide, rows)
+		Gather(gotNarrow, narrow, rows)
+		checkEqual(t, "Gather of 64 bits", gotWide, mapRows(n, func(i int) int64 { return wide[rows[i]] }))
+		checkEqual(t, "Gather of 32 bits", gotNarrow, mapRows(n, func(i int) uint32 { return narrow[rows[i]] }))
+		defer func() {
+			if recover() == nil && n > 0 {
+				t.Error("a row out of range was gathered")
+			}
+		}()
+		Gather(gotWide, wide[:row], rows)
+	})
+}
+
+func TestFetch(t *testing.T) {
+	r := source{rand.New(rand.NewPCG(3, 4))}
+	for _, factor := range []int64{1, 3} {
+		checkFetch(t, r, Blocks{Factor: factor})
+	}
+}
+
+func checkFetch(t *testing.T, r source, blocks Blocks) {
+	var src []byte
+	var want []int64
+	for b := range maxBlocks {
+		width := PackedWidth(widthMask(b * 67 / maxBlocks))
+		offsets := misaligned(r, BlockRows, func() int64 { return int64(r.Uint64() & widthMask(width)) })
+		blocks.Base[b], blocks.Step[b] = r.value(), r.value()*int64(b%2)
+		blocks.Start[b], blocks.Width[b] = uint32(len(src)), uint32(width)
+		src = Pack(src, offsets, 0, width)
+		for i, offset := range offsets {
+			want = append(want, blocks.Base[b]+int64(i)*blocks.Step[b]+blocks.Factor*offset)
+		}
+	}
+	src = append(src, make([]byte, FetchPadding)...)
+	trials(t, func(t *testing.T, r source, n int) {
+		rows, got := misaligned(r, n, func() uint16 { return uint16(r.Uint32()) }), misaligned(r, n, r.value)
+		blocks.Fetch(got, src, rows)
+		checkEqual(t, "Fetch", got, mapRows(n, func(i int) int64 { return want[rows[i]] }))
 	})
 }

@@ -4,6 +4,7 @@ import (
 	"encoding/binary"
 	"math/bits"
 	"slices"
+	"unsafe"
 )
 
 // maxLooseWidth is the widest offset that one 8-byte load reaches at any bit position.
@@ -62,36 +63,18 @@ func UnpackCodes(dst []uint32, src []byte, width int) {
 }
 
 func unpack[T int64 | uint32](dst []T, src []byte, base T, width int) {
-	mask := widthMask(width)
-	whole := len(dst)
-	if width > 0 {
-		whole = min(whole, max(0, len(src)-7)*8/width)
-	}
-	if len(src) < 8 {
-		whole = 0
-	}
-	var bit uint
-	for i := range dst[:whole] {
-		at := bit >> 3
-		dst[i] = base + T(binary.LittleEndian.Uint64(src[at:at+8:at+8])>>(bit&7)&mask)
-		bit += uint(width)
-	}
-	for i := whole; i < len(dst); i++ {
-		dst[i] = base + T(UnpackOne(src, i, width))
-	}
-}
-
-// UnpackRows sets dst[i] to base plus offset number rows[i] of src.
-func UnpackRows[T int64 | uint32](dst []T, src []byte, base T, width int, rows []uint16) {
-	dst = dst[:len(rows)]
-	mask := widthMask(width)
-	for i, row := range rows {
-		bit := uint(row) * uint(width)
-		if at := bit >> 3; at+8 <= uint(len(src)) {
-			dst[i] = base + T(binary.LittleEndian.Uint64(src[at:at+8:at+8])>>(bit&7)&mask)
-		} else {
-			dst[i] = base + T(UnpackOne(src, int(row), width))
+	mask, w, done := widthMask(width), uint(width), 0
+	// Eight offsets take width bytes, so their places repeat.
+	for ; done+8 <= len(dst) && len(src) >= done/8*width+width+8; done += 8 {
+		out, in := (*[8]T)(dst[done:]), unsafe.Pointer(&src[done/8*width])
+		at := func(bit uint) T {
+			return base + T(binary.LittleEndian.Uint64((*[8]byte)(unsafe.Add(in, bit>>3))[:])>>(bit&7)&mask)
 		}
+		out[0], out[1], out[2], out[3] = at(0), at(w), at(2*w), at(3*w)
+		out[4], out[5], out[6], out[7] = at(4*w), at(5*w), at(6*w), at(7*w)
+	}
+	for i := done; i < len(dst); i++ {
+		dst[i] = base + T(UnpackOne(src, i, width))
 	}
 }
 

@@ -1,5 +1,7 @@
 package kernel
 
+import mathbits "math/bits"
+
 // SelectRange returns the rows whose value lies from lo to hi, both included.
 func SelectRange(dst []uint16, vals []int64, lo, hi int64) []uint16 {
 	if lo > hi {
@@ -87,12 +89,17 @@ func SelectBitmap(dst []uint16, vals []int64, base int64, span uint64, bits []ui
 	n, done := selectBitmapFast(dst, vals, base, span, bits)
 	for row := done; row < len(vals); row++ {
 		offset := uint64(vals[row] - base)
-		inside := uint64(oneIf(offset < span))
-		offset &= -inside
+		place := nearest(offset, span-1)
 		dst[n] = uint16(row)
-		n += int(bits[offset>>6] >> (offset & 63) & inside)
+		n += int(bits[place>>6]>>(place&63)) & oneIf(place == offset)
 	}
 	return dst[:n]
+}
+
+// nearest returns the lesser of offset and last. The compiler would branch for a min that feeds a load.
+func nearest(offset, last uint64) uint64 {
+	excess, below := mathbits.Sub64(offset, last, 0)
+	return last + excess&-below
 }
 
 func oneIf(b bool) int {

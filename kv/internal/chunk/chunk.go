@@ -5,12 +5,13 @@ import (
 	"unsafe"
 
 	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
 const (
-	blockRows = vector.BatchRows
+	blockRows = kernel.BlockRows // and vector.BatchRows
 	maxBlocks = vexec.MorselRows / blockRows
 )
 
@@ -145,7 +146,7 @@ type constant struct{ value types.Value }
 func onlyValue(d decoder) (types.Value, bool) {
 	switch d := d.(type) {
 	case *packed:
-		return types.NewInt64(d.typ, d.values.blocks[0].base), d.values.isConstant()
+		return types.NewInt64(d.typ, d.values.Base[0]), d.values.isConstant()
 	case *dictionary:
 		return d.entries.Value(0), d.entries.Len() == 1
 	}

@@ -2,6 +2,7 @@ package chunk
 
 import (
 	"encoding/binary"
+	"strings"
 	"sync"
 	"unsafe"
 
@@ -134,14 +135,28 @@ func (t *symbolTable) decode(dst []byte, codes string) int {
 // decodeRun is like decode, and notes in positions where each code's text begins and where the last ends.
 func (t *symbolTable) decodeRun(dst []byte, positions []uint32, codes string) int {
 	out, n := unsafe.Pointer(unsafe.SliceData(dst)), 0
-	starts := positions[:len(codes)]
-	for i := 0; i < len(codes); i++ {
-		starts[i] = uint32(n)
-		if code := codes[i]; code != escape {
-			binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(out, n))[:], t.bytes[code])
-			n += int(t.lengths[code])
-		} else if i++; i < len(codes) {
-			dst[n] = codes[i]
+	put := func(position *uint32, code byte) {
+		*position = uint32(n)
+		binary.LittleEndian.PutUint64((*[8]byte)(unsafe.Add(out, n))[:], t.bytes[code])
+		n += int(t.lengths[code])
+	}
+	for i := 0; i < len(codes); i += 2 {
+		plain := strings.IndexByte(codes[i:], escape)
+		if plain < 0 {
+			plain = len(codes) - i
+		}
+		for ; plain >= 4; i, plain = i+4, plain-4 {
+			four, at := (*[4]byte)(vector.AsBytes(codes)[i:]), (*[4]uint32)(positions[i:])
+			put(&at[0], four[0])
+			put(&at[1], four[1])
+			put(&at[2], four[2])
+			put(&at[3], four[3])
+		}
+		for ; plain > 0; i, plain = i+1, plain-1 {
+			put(&positions[i], codes[i])
+		}
+		if i+1 < len(codes) {
+			positions[i], dst[n] = uint32(n), codes[i+1]
 			n++
 		}
 	}

@@ -150,7 +150,7 @@ func (d *dictionary) readBlock(block, n int, out *vector.Vector) error {
 func (d *dictionary) readRows(rows []uint16, out *vector.Vector) error {
 	dst := out.ResetDictionary(&d.entries, len(rows))
 	if !isDense(rows) {
-		kernel.UnpackRows(dst, d.codes, 0, d.width, rows)
+		kernel.FetchCodes(dst, d.codes, d.width, rows)
 		return nil
 	}
 	scratch := borrowBlock()

@@ -42,7 +42,7 @@ func openPlain(in *input, t types.Type, rows int) *plain {
 	p := &plain{typ: t, ends: openSequence(in, rows)}
 	p.text = vector.AsString(in.bytes(in.count(math.MaxInt)))
 	step, ok := p.ends.stride()
-	if ok && rows > 0 && step == p.ends.blocks[0].base && step == int64(len(p.text)/rows) {
+	if ok && rows > 0 && step == p.ends.Base[0] && step == int64(len(p.text)/rows) {
 		p.length = int(step)
 	}
 	return p
@@ -53,7 +53,7 @@ func (p *plain) start(row uint16) int64 {
 	if row == 0 {
 		return 0
 	}
-	return p.ends.at(row - 1)
+	return p.ends.At(p.ends.bits, row-1)
 }
 
 // offsets returns where each of the n strings of a block begins, and where the last ends.
@@ -98,8 +98,18 @@ func (p *plain) readRows(rows []uint16, out *vector.Vector) error {
 		}
 		return nil
 	}
-	for i, row := range rows {
-		start, end := uint64(p.start(row)), uint64(p.ends.at(row))
+	starts, ends := borrowBlock(), borrowBlock()
+	defer blockScratch.Put(starts)
+	defer blockScratch.Put(ends)
+	previous := (*[blockRows]uint16)(unsafe.Pointer(ends))[:len(rows)-1] // until ends is filled
+	for i, row := range rows[1:] {
+		previous[i] = row - 1
+	}
+	starts[0] = p.start(rows[0])
+	p.ends.gather(starts[1:], previous)
+	p.ends.gather(ends[:], rows)
+	for i := range dst {
+		start, end := uint64(starts[i]), uint64(ends[i])
 		if start > end || end > uint64(len(p.text)) {
 			return errOffsets
 		}

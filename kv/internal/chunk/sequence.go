@@ -1,7 +1,6 @@
 package chunk
 
 import (
-	"encoding/binary"
 	"sync"
 	"unsafe"
 
@@ -12,28 +11,19 @@ const (
 	// progression stands for the width of a block whose values are evenly spaced.
 	progression = 0xFF
 	// padding follows packed bits, so that any offset is one 8-byte load.
-	padding = 8
+	padding = kernel.FetchPadding
 	// A run of rows is dense if it holds more than one in so many of the rows
 	// that it spans. Unpacking them all is then cheaper than fetching each.
-	denseShare = 6
+	denseShare = 4
 	// Fewer rows than this never repay the set-up of an unpacking.
 	minDenseRows = 32
 )
 
 // A sequence is a stored list of int64s, on which all the encodings build.
-// Value i of a block is base + i*step + factor*(packed offset i).
 type sequence struct {
-	blocks [maxBlocks]packedBlock
-	used   int // blocks
-	factor int64
-	bits   []byte
-}
-
-type packedBlock struct {
-	base, step int64
-	mask       uint64
-	start      uint32 // in bits, as a number of bytes
-	width      uint32
+	kernel.Blocks
+	used int // blocks
+	bits []byte
 }
 
 const sequenceBytes = int(unsafe.Sizeof(sequence{}))
@@ -44,19 +34,19 @@ var blockScratch = sync.Pool{New: func() any { return new([blockRows + 1]int64) 
 func borrowBlock() *[blockRows + 1]int64 { return blockScratch.Get().(*[blockRows + 1]int64) }
 
 func openSequence(in *input, n int) *sequence {
-	s := &sequence{factor: in.varint(), used: blockCount(n)}
+	s := &sequence{used: blockCount(n)}
+	s.Factor = in.varint()
 	size := 0
-	for i := range s.used {
-		b := &s.blocks[i]
-		b.base, b.start = in.varint(), uint32(size)
+	for b := range s.used {
+		s.Base[b], s.Start[b] = in.varint(), uint32(size)
 		switch width := int(in.byte()); {
 		case width == progression:
-			b.step = in.varint()
+			s.Step[b] = in.varint()
 		case width > 64 || width != kernel.PackedWidth(1<<width-1):
 			in.fail("a bit width is out of range")
 		default:
-			b.width, b.mask = uint32(width), 1<<width-1
-			size += kernel.PackedBytes(min(blockRows, n-i*blockRows), width)
+			s.Width[b] = uint32(width)
+			size += kernel.PackedBytes(min(blockRows, n-b*blockRows), width)
 		}
 	}
 	s.bits = in.bytes(size + padding)
@@ -67,14 +57,13 @@ func blockCount(rows int) int { return (rows + blockRows - 1) / blockRows }
 
 // stride reports whether the values are evenly spaced throughout, and by how much.
 func (s *sequence) stride() (step int64, ok bool) {
-	first := &s.blocks[0]
-	for i := range s.used {
-		b := &s.blocks[i]
-		if b.width != 0 || b.step != first.step || b.base != first.base+int64(i)*blockRows*first.step {
+	step = s.Step[0]
+	for b := range s.used {
+		if s.Width[b] != 0 || s.Step[b] != step || s.Base[b] != s.Base[0]+int64(b)*blockRows*step {
 			return 0, false
 		}
 	}
-	return first.step, true
+	return step, true
 }
 
 func (s *sequence) isConstant() bool {
@@ -84,31 +73,23 @@ func (s *sequence) isConstant() bool {
 
 // unpack fills dst with the values of a block from number first on, a multiple of 8.
 func (s *sequence) unpack(dst []int64, block, first int) {
-	b := &s.blocks[block]
-	bits := s.bits[int(b.start)+first/8*int(b.width):]
+	base, step, width := s.Base[block], s.Step[block], int(s.Width[block])
+	bits := s.bits[int(s.Start[block])+first/8*width:]
 	switch {
-	case b.step != 0:
-		kernel.Progression(dst, b.base+int64(first)*b.step, b.step)
-	case s.factor == 1:
-		kernel.Unpack(dst, bits, b.base, int(b.width))
+	case width == 0:
+		kernel.Progression(dst, base+int64(first)*step, step)
+	case s.Factor == 1:
+		kernel.Unpack(dst, bits, base, width)
 	default:
-		kernel.Unpack(dst, bits, 0, int(b.width))
-		kernel.AffineInt64(dst, dst, s.factor, b.base)
+		kernel.Unpack(dst, bits, 0, width)
+		kernel.AffineInt64(dst, dst, s.Factor, base)
 	}
-}
-
-// at returns one value.
-func (s *sequence) at(row uint16) int64 {
-	b, i := &s.blocks[row/blockRows], uint32(row%blockRows)
-	bit := i * b.width
-	offset := binary.LittleEndian.Uint64(s.bits[b.start+bit/8:]) >> (bit % 8) & b.mask
-	return b.base + int64(i)*b.step + int64(offset)*s.factor
 }
 
 // gather sets dst[i] to the value of rows[i].
 func (s *sequence) gather(dst []int64, rows []uint16) {
 	if !isDense(rows) {
-		s.fetch(dst, rows)
+		s.Fetch(dst, s.bits, rows)
 		return
 	}
 	scratch := borrowBlock()
@@ -120,14 +101,6 @@ func (s *sequence) gather(dst []int64, rows []uint16) {
 		dst, rows = dst[len(run):], rows[len(run):]
 	}
 	blockScratch.Put(scratch)
-}
-
-// fetch reads rows one by one. No load waits for another, so their cache misses overlap.
-func (s *sequence) fetch(dst []int64, rows []uint16) {
-	dst = dst[:len(rows)]
-	for i, row := range rows {
-		dst[i] = s.at(row)
-	}
 }
 
 func isDense(rows []uint16) bool {

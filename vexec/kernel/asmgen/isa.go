@@ -56,14 +56,15 @@ func zeroed() reg.GPVirtual {
 	return r
 }
 
-// loop runs body for i = 0, step, ... below the parameter n.
-func loop(step int, body func(i reg.Register)) {
+// loop runs body for i = 0, step, ... below the parameter n, and returns i.
+func loop(step int, body func(i reg.Register)) reg.Register {
 	n, i := param("n"), zeroed()
 	build.Label("loop")
 	body(i)
 	build.ADDQ(operand.U8(step), i)
 	build.CMPQ(i, n)
 	build.JB(operand.LabelRef("loop"))
+	return i
 }
 
 // each runs body for every register's worth of step 64-bit elements, with its number and its offset in bytes.

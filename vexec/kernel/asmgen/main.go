@@ -35,6 +35,10 @@ func main() {
 		if x.wide() {
 			x.sumByGroup(8)
 			x.indexEach()
+			x.fetch()
+			x.fetchCodes()
+			x.gatherRows("gather64", lanes64)
+			x.gatherRows("gather32", lanes32)
 			x.selectSmallBitmap()
 		}
 	}

@@ -1,0 +1,47 @@
+//go:build !purego
+
+package kernel
+
+import (
+	"math"
+	"unsafe"
+)
+
+// These have only AVX-512 forms, which keep their tables in registers. AVX2's gather alone is no faster than Go.
+
+const fetchStep = 16
+
+func fetchable(rows []uint16, srcLength int) int {
+	if active != avx512 || srcLength > math.MaxInt32 {
+		return 0
+	}
+	return whole(len(rows), fetchStep)
+}
+
+func fetchFast(dst []int64, src []byte, b *Blocks, rows []uint16) (done int) {
+	if done = fetchable(rows, len(src)); done == 0 || len(src) < FetchPadding {
+		return 0
+	}
+	fetchAVX512(&dst[0], &src[0], len(src)-FetchPadding, &b.Base[0], &rows[0], done)
+	return done
+}
+
+func fetchCodesFast(dst []uint32, src []byte, width int, rows []uint16) (done int) {
+	if done = fetchable(rows, len(src)); done == 0 || len(src) < FetchPadding || width > 16 {
+		return 0
+	}
+	fetchCodesAVX512(&dst[0], &src[0], len(src)-FetchPadding, width, &rows[0], done)
+	return done
+}
+
+// gatherFast stops short of a row that is out of range.
+func gatherFast(dst, src unsafe.Pointer, size uintptr, length int, rows []uint16, first uint16) int {
+	switch n := fetchable(rows, length); {
+	case n == 0 || int(rows[n-1]-rows[0]) > 3*n: // for scattered rows, plain loads are faster
+		return 0
+	case size == 8:
+		return gather64AVX512((*byte)(dst), (*byte)(src), length, int(first), &rows[0], n)
+	default:
+		return gather32AVX512((*byte)(dst), (*byte)(src), length, int(first), &rows[0], n)
+	}
+}
