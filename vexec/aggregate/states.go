@@ -1,7 +1,6 @@
 package aggregate
 
 import (
-	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -12,15 +11,8 @@ import (
 type States struct {
 	layout       *Layout
 	accumulators []accumulator
-
-	args     []*vector.Vector
-	gathered [maxArgs]vector.Vector
-	selected []uint16
-	groups   []uint32
+	intake       intake
 }
-
-// maxArgs is the most arguments that a part reads.
-const maxArgs = 2
 
 var groupZero [vector.BatchRows]uint32
 
@@ -46,7 +38,8 @@ func (s *States) Resize(n int) error {
 // Update adds row i of b to group groups[i], for the calls of one feed. With
 // nil for groups, every row goes to group 0.
 func (s *States) Update(feed int, groups []uint32, b *vector.Batch) error {
-	for i, p := range s.layout.parts {
+	for i := range s.layout.parts {
+		p := &s.layout.parts[i]
 		if p.feed != feed {
 			continue
 		}
@@ -57,73 +50,36 @@ func (s *States) Update(feed int, groups []uint32, b *vector.Batch) error {
 	return nil
 }
 
-func (s *States) update(a accumulator, p boundPart, groups []uint32, b *vector.Batch) error {
-	s.args = s.args[:0]
+func (s *States) update(a accumulator, p *boundPart, groups []uint32, b *vector.Batch) error {
+	in := &s.intake
+	in.n, in.groups, in.args = b.N, groups, in.args[:0]
 	for _, column := range p.columns {
-		s.args = append(s.args, b.Cols[column])
+		in.args = append(in.args, b.Cols[column])
 	}
-	rows := vector.AllRows(b.N)
+	var condition *vector.Vector
 	if p.filter != NoFilter {
-		condition := b.Cols[p.filter]
-		s.selected = vector.Sized(s.selected, b.N)
-		rows = kernel.SelectRange(s.selected, vector.Values[int64](condition), 1, 1)
-		rows = vector.KeepValid(rows, condition.Validity())
+		condition = b.Cols[p.filter]
 	}
-	if !p.keepsNulls {
-		for _, arg := range s.args {
-			rows = s.withoutNulls(rows, arg)
-		}
-	}
-	if len(rows) == 0 {
+	if in.keep(condition, !p.keepsNulls); in.n == 0 {
 		return nil
-	}
-	if len(rows) < b.N {
-		groups = s.narrow(groups, rows)
 	}
 	if groups != nil {
-		return a.update(groups, s.args)
+		return a.update(in.groups, in.args)
 	}
 	if r, ok := a.(reducer); ok {
-		return r.reduce(s.args, len(rows))
+		return r.reduce(in.args, in.n)
 	}
-	return a.update(groupZero[:len(rows)], s.args)
-}
-
-func (s *States) withoutNulls(rows []uint16, v *vector.Vector) []uint16 {
-	valid := v.Validity()
-	if valid == nil || valid.Count(v.Len()) == v.Len() {
-		return rows
-	}
-	s.selected = append(s.selected[:0], rows...)
-	return vector.KeepValid(s.selected, valid)
-}
-
-// narrow keeps the given rows of s.args and of groups.
-func (s *States) narrow(groups []uint32, rows []uint16) []uint32 {
-	for i, arg := range s.args {
-		vector.Gather(&s.gathered[i], arg, rows)
-		s.args[i] = &s.gathered[i]
-	}
-	if groups == nil {
-		return nil
-	}
-	s.groups = vector.Sized(s.groups, len(rows))
-	for i, row := range rows {
-		s.groups[i] = groups[row]
-	}
-	return s.groups
+	return a.update(groupZero[:in.n], in.args)
 }
 
 // Merge adds row i of what other states of the same layout exported to group
 // groups[i], as if its rows came after the group's own.
 func (s *States) Merge(groups []uint32, partials []*vector.Vector) error {
 	for i, a := range s.accumulators {
-		s.args = append(s.args[:0], partials[i])
-		targets := groups
-		if rows := s.withoutNulls(vector.AllRows(len(groups)), partials[i]); len(rows) < len(groups) {
-			targets = s.narrow(groups, rows)
-		}
-		if err := a.merge(targets, s.args[0]); err != nil {
+		in := &s.intake
+		in.n, in.groups, in.args = len(groups), groups, append(in.args[:0], partials[i])
+		in.keep(nil, true)
+		if err := a.merge(in.groups, in.args[0]); err != nil {
 			return err
 		}
 	}

@@ -49,14 +49,20 @@ func (a *aggregation) update(w *pipeline.Worker, feed int, b *vector.Batch, keys
 	return t.update(feed, b, keys)
 }
 
-// merge adds the output of a finer aggregation, in which its own keys are at the given positions.
-func (a *aggregation) merge(w *pipeline.Worker, b *vector.Batch, keys []int) error {
+// merge adds exported states, whose keys are at the given positions of b.
+func (a *aggregation) merge(w *pipeline.Worker, b *vector.Batch, keys []int, partials []*vector.Vector) error {
 	t, err := a.tableOf(w)
 	if err != nil {
 		return err
 	}
-	partials := len(a.rowTypes) - len(a.keys.stored)
-	return t.merge(t.picker.pick(b.Cols, keys), b.Cols[len(b.Cols)-partials:], b.N)
+	return t.merge(t.picker.pick(b.Cols, keys), partials, b.N)
+}
+
+// partials returns the number of columns of exported states.
+func (a *aggregation) partials() int { return len(a.rowTypes) - len(a.keys.stored) }
+
+func (a *aggregation) isUnused() bool {
+	return !slices.ContainsFunc(a.tables, func(t *table) bool { return t != nil })
 }
 
 func (a *aggregation) openFile() (_ *spill.File, err error) {

@@ -30,8 +30,8 @@ type routing struct {
 	readsMain bool
 	// inOrder is set if some call depends on the order of the input.
 	inOrder bool
-	// mergeable is set if the states of finer groups can make up those of coarser ones.
-	mergeable bool
+	// keepsOrder is set if some call depends on that or on an order of its own.
+	keepsOrder bool
 }
 
 func route(calls []Call) routing {
@@ -42,6 +42,7 @@ func route(calls []Call) routing {
 			call.Order = nil
 		}
 		r.inOrder = r.inOrder || call.Func.Order == aggregate.OrderFollowed && len(call.Order) == 0
+		r.keepsOrder = r.keepsOrder || r.inOrder || len(call.Order) > 0
 		if call.Distinct = call.Func.NeedsDistinct(call.Distinct); call.Distinct || len(call.Order) > 0 {
 			routed[i] = r.divert(call)
 			continue
@@ -49,7 +50,7 @@ func route(calls []Call) routing {
 		routed[i] = aggregate.Call{Func: call.Func, Args: call.Args, Filter: call.Filter, Feed: mainFeed}
 		r.readsMain = true
 	}
-	r.layout, r.mergeable = aggregate.NewLayout(routed), !r.inOrder && len(r.detours) == 0
+	r.layout = aggregate.NewLayout(routed)
 	return r
 }
 
@@ -90,21 +91,21 @@ func placeOf(columns *[]int, column int) int {
 type holding struct {
 	columns []int // of the input
 	keys    []int // among those
-	unique  *aggregation
+	unique  *grouper
 	sorter  *order.Sorter
 	views   []vector.Batch // by worker
 }
 
 var noCalls = aggregate.NewLayout(nil)
 
-func newHolding(x *pipeline.Execution, d detour, inputTypes []types.Type, keys []int) *holding {
+func newHolding(x *pipeline.Execution, d detour, inputTypes []types.Type, keys []int, inOrder bool) *holding {
 	h := &holding{columns: slices.Clone(d.columns), views: make([]vector.Batch, x.Threads)}
 	for _, key := range keys {
 		h.keys = append(h.keys, placeOf(&h.columns, key))
 	}
 	rowTypes := pickAll(inputTypes, h.columns)
 	if d.distinct {
-		h.unique = newAggregation(x, rowTypes, noCalls)
+		h.unique = newGrouper(x, rowTypes, noCalls, inOrder)
 	}
 	if len(d.order) > 0 {
 		h.sorter = order.NewSorter(x, rowTypes, d.order)
@@ -120,7 +121,7 @@ func (h *holding) add(w *pipeline.Worker, b *vector.Batch) error {
 }
 
 // deliver gives the rows to one feed of target, and then closes h.
-func (h *holding) deliver(target *aggregation, feed int, inOrder bool) error {
+func (h *holding) deliver(target *grouper, feed int, inOrder bool) error {
 	defer h.close()
 	out := consume(inOrder || h.sorter != nil, func(w *pipeline.Worker, b *vector.Batch) error {
 		return target.update(w, feed, b, h.keys)

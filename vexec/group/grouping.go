@@ -62,7 +62,7 @@ func (g *Grouping) Run(x *pipeline.Execution, out pipeline.Consumer) error {
 
 // intake returns the consumer of the input.
 func (g *Grouping) intake(sets []*groupingSet, r routing) pipeline.Consumer {
-	offerBest := g.cutoffOffer(sets[0].groups)
+	offerBest := g.cutoffOffer(sets[0].groups.plain)
 	return consume(r.inOrder, func(w *pipeline.Worker, b *vector.Batch) error {
 		for _, s := range sets {
 			if s.source != nil {

@@ -8,31 +8,39 @@ import (
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
-// An index numbers the different keys that it is shown, from 0.
-//
-// Integer keys that fit one word are packed, and their code finds the group.
-// Other keys go through a hash index, behind a cache on their dictionary codes.
-type index struct {
-	width  int           // the keys are the first columns; the rest only ride along
-	rows   *vector.Table // a row for each group
-	packer packer
-	codes  codeMap
-	hash   hashIndex
-	cache  codeCache
+// A search is a way to find a row's group. An index starts with the cheapest
+// that its keys' types allow, and moves on when their values rule it out.
+type search uint8
 
-	integers bool
-	rising   bool // there is one integer key, and it has never fallen
-	groups   []uint32
-	fresh    []uint16
+const (
+	byRun  search = iota // one integer key that never falls
+	byCode               // integer keys that pack into a word
+	byHash
+)
+
+// An index numbers the different keys that it is shown, from 0.
+type index struct {
+	width         int           // the keys are the first columns; the rest only ride along
+	rows          *vector.Table // a row for each group
+	search, first search
+	packer        packer
+	codes         codeMap
+	hash          hashIndex
+
+	groups []uint32
+	fresh  []uint16
 }
 
 func newIndex(account *memory.Account, stored []types.Type, width int) *index {
-	integers := !slices.ContainsFunc(stored[:width], func(t types.Type) bool {
-		return t.Physical() != types.PhysicalInt64
-	})
+	first := byCode
+	if slices.ContainsFunc(stored[:width], func(t types.Type) bool { return t.Physical() != types.PhysicalInt64 }) {
+		first = byHash
+	} else if width == 1 {
+		first = byRun
+	}
 	return &index{
-		width: width, rows: vector.NewTable(account, stored), integers: integers, rising: integers && width == 1,
-		packer: packer{byValue: integers}, codes: codeMap{account: account}, hash: hashIndex{account: account},
+		width: width, rows: vector.NewTable(account, stored), search: first, first: first,
+		codes: codeMap{account: account}, hash: hashIndex{account: account},
 	}
 }
 
@@ -40,51 +48,38 @@ func (x *index) len() int { return x.rows.Len() }
 
 // assign returns the group of each of the n rows of cols, and leaves in x.fresh
 // the row that began each new group. Both are valid until the next call.
-func (x *index) assign(cols []*vector.Vector, n int) (groups []uint32, err error) {
+func (x *index) assign(cols []*vector.Vector, n int) (_ []uint32, err error) {
 	x.groups, x.fresh = vector.Sized(x.groups, n), vector.Sized(x.fresh, n)
-	if x.rising {
-		if x.assignRising(cols[0]) {
+	keys := cols[:x.width]
+	if x.search == byRun {
+		if x.assignRising(keys[0]) {
 			return x.groups, appendRows(x.rows, cols, x.fresh)
 		}
-		if err := x.stopRising(); err != nil {
-			return nil, err
+		if x.search = byCode; x.len() > 0 {
+			err = x.admit([]*vector.Vector{x.rows.Column(0)}, n)
 		}
 	}
-	if x.packer.byValue {
-		err = x.assignByValue(cols, n)
-	} else {
-		err = x.assignByHash(cols, n)
+	if err == nil && x.search == byCode {
+		err = x.admit(keys, n)
 	}
-	return x.groups, err
-}
-
-func (x *index) assignByValue(cols []*vector.Vector, n int) (err error) {
-	keys := cols[:x.width]
-	if err := x.admit(keys, n); err != nil {
-		return err
+	if err != nil {
+		return nil, err
 	}
-	if !x.packer.byValue {
-		return x.assignByHash(cols, n)
+	if x.search == byHash {
+		x.fresh, err = x.hash.assign(x.groups, x.rows, cols, x.width, x.fresh)
+		return x.groups, err
 	}
 	if x.fresh, err = x.codes.assign(x.groups, x.packer.pack(keys, n), x.fresh); err != nil {
-		return err
+		return nil, err
 	}
-	return appendRows(x.rows, cols, x.fresh)
-}
-
-// stopRising enters the groups so far in a map.
-func (x *index) stopRising() error {
-	if x.rising = false; x.len() == 0 {
-		return nil
-	}
-	return x.admit([]*vector.Vector{x.rows.Column(0)}, 0)
+	return x.groups, appendRows(x.rows, cols, x.fresh)
 }
 
 // admit widens the packing for n rows of keys, or else turns to hashing.
 func (x *index) admit(keys []*vector.Vector, n int) error {
 	switch x.packer.adapt(keys) {
 	case doesNotFit:
-		x.packer.byValue = false
+		x.search = byHash
 		x.codes.close()
 		return x.hash.adopt(x.rows, x.width)
 	case fitsAnew:
@@ -111,7 +106,7 @@ func (x *index) repack(n int) error {
 
 // append makes a group of every row without a search, after which x may only be appended to or cleared.
 func (x *index) append(cols []*vector.Vector, n int) ([]uint32, error) {
-	x.groups, x.rising = vector.Sized(x.groups, n), false
+	x.groups, x.search = vector.Sized(x.groups, n), byHash
 	fillAscending(x.groups, x.len())
 	return x.groups, x.rows.Append(cols, n)
 }
@@ -123,19 +118,18 @@ func fillAscending(numbers []uint32, first int) {
 }
 
 // isDirect reports whether a search is at most one look into an array.
-func (x *index) isDirect() bool { return x.rising || x.packer.byValue && x.codes.direct != nil }
-
-func (x *index) bytes() int64 {
-	return x.rows.Bytes() + x.codes.bytes() + x.hash.bytes() + 4*int64(cap(x.cache.groups))
+func (x *index) isDirect() bool {
+	return x.search == byRun || x.search == byCode && x.codes.direct != nil
 }
+
+func (x *index) bytes() int64 { return x.rows.Bytes() + x.codes.bytes() + x.hash.bytes() }
 
 // clear forgets all groups, and keeps room for as many.
 func (x *index) clear() {
 	x.rows.Clear()
 	x.codes.close()
 	clear(x.hash.slots)
-	clear(x.packer.digits)
-	x.packer.byValue, x.rising = x.integers, x.integers && x.width == 1
+	x.packer.digits, x.search = x.packer.digits[:0], x.first
 }
 
 // close forgets all groups and frees the memory of x, which may be used again.
@@ -143,6 +137,4 @@ func (x *index) close() {
 	x.hash.close()
 	x.clear()
 	x.rows.Close()
-	memory.Free(x.codes.account, x.cache.groups)
-	x.cache.groups = nil
 }

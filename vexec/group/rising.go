@@ -63,7 +63,7 @@ func interleave(tables []*table) (stretches []stretch, seams []seam, ok bool) {
 	var rest []stretch
 	turns := 0
 	for _, t := range tables {
-		if !t.index.rising || !t.shelf.isEmpty() {
+		if t.index.search != byRun || !t.shelf.isEmpty() {
 			return nil, nil, false
 		}
 		rest, turns = append(rest, stretch{t, 0, t.len()}), turns+t.len()/groupsPerTurn

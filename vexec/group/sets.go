@@ -13,7 +13,7 @@ type groupingSet struct {
 	number  int   // its place in Grouping.Sets
 	keys    []int // places in Grouping.Keys
 	columns []int // the same keys, as columns of the input, or else of the output of its source
-	groups  *aggregation
+	groups  *grouper
 	// source is the finer set whose output it groups again, or nil if it reads the input.
 	source   *groupingSet
 	derived  []*groupingSet
@@ -33,11 +33,11 @@ func (g *Grouping) planSets(x *pipeline.Execution, r routing) []*groupingSet {
 	slices.SortStableFunc(sets, func(a, b *groupingSet) int { return cmp.Compare(len(b.keys), len(a.keys)) })
 	for i, s := range sets {
 		s.columns = pickAll(g.Keys, s.keys)
-		s.groups = newAggregation(x, pickAll(g.Types, s.columns), r.layout)
+		s.groups = newGrouper(x, pickAll(g.Types, s.columns), r.layout, r.keepsOrder)
 		for _, d := range r.detours {
-			s.holdings = append(s.holdings, newHolding(x, d, g.Types, s.columns))
+			s.holdings = append(s.holdings, newHolding(x, d, g.Types, s.columns, r.inOrder))
 		}
-		if r.mergeable {
+		if !r.inOrder && len(r.detours) == 0 {
 			s.deriveFromOneOf(sets[:i])
 		}
 	}
