@@ -17,10 +17,6 @@ type transfer struct {
 	gain     float64
 }
 
-// transferMargin is how many times its own cost a transfer must be expected to
-// save. Unlike a filter's, that cost is sunk before the guard sees a row.
-const transferMargin = 2.5
-
 // transferSetup is the cost of one more pipeline.
 const transferSetup = 50_000
 
@@ -114,7 +110,8 @@ func canRepeat(n plan.Node) bool {
 	})
 }
 
-// transferGain estimates the time that t saves, past its margin.
+// transferGain estimates the time that t saves. No guard can win back what the
+// source costs, so that is reckoned as if the source's own filters saved nothing.
 func (p *placer) transferGain(build plan.Node, t transfer) float64 {
 	const testCost = 0.5
 	source := p.profileOf(t.source)
@@ -126,7 +123,7 @@ func (p *placer) transferGain(build plan.Node, t transfer) float64 {
 		saved, mostDropped = saved+dropped*p.workAlong(l.trail), max(mostDropped, dropped)
 	}
 	saved += mostDropped * joinCost(p.filtered(build).load(), load{}, true)
-	return saved - transferMargin*cost
+	return saved - cost
 }
 
 func (p *placer) installTransfer(build *plan.Node, t transfer) {
