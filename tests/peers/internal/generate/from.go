@@ -77,6 +77,9 @@ func (g *Generator) join(left *Node, s scope, equal bool) (*Node, scope) {
 		how = pick(g, joinKinds)
 	}
 	right, added := g.smallSource(within)
+	if how != "FULL JOIN" { // Riffle refuses a subquery there that reads both sides.
+		added.nesting = min(s.nesting, g.random.IntN(2))
+	}
 	on := fill(" ON %", g.condition(s, added, equal))
 	if !equal && s.nesting > 0 && g.chance(8) {
 		kinds := g.kinds(2)
@@ -111,7 +114,7 @@ func (g *Generator) condition(left, right scope, equal bool) *Node {
 	case g.chance(15):
 		return fill("% AND %", result, g.link(left.columns, right.columns, pick(g, operators))).or(result)
 	case g.chance(25):
-		both.nesting = min(left.nesting, g.random.IntN(2))
+		both.nesting = right.nesting
 		return fill("% AND %", result, g.expr(both, boolean, 2)).or(result)
 	case !equal && g.chance(8):
 		return fill("% OR %", result, g.expr(both, boolean, 1)).or(result)

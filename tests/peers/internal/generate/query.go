@@ -134,7 +134,7 @@ func selectList(kinds []kind, item func(kind) *Node) *Node {
 
 func (g *Generator) where(s scope) *Node {
 	var terms []*Node
-	if len(s.outer) > 0 && g.chance(75) {
+	if len(ofKind(s.outer, integer)) > 0 && g.chance(75) {
 		terms = append(terms, g.link(s.columns, s.outer, pick(g, split("=|=|=|=|<|<>|IS NOT DISTINCT FROM"))))
 	}
 	if g.chance(50) {
