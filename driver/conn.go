@@ -30,8 +30,11 @@ func (c *conn) Prepare(query string) (driver.Stmt, error) {
 	return c.PrepareContext(context.Background(), query)
 }
 
-func (c *conn) PrepareContext(_ context.Context, query string) (driver.Stmt, error) {
+func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, error) {
 	script, err := c.session.Prepare(query)
+	if err == nil {
+		err = script.CheckNames(ctx)
+	}
 	if err != nil {
 		return nil, err
 	}

@@ -129,3 +129,31 @@ func TestLookupsOfAnySize(t *testing.T) {
 	expect(t, db, "600; 700", "SELECT i FROM t WHERE k IN (?, ?, ?, NULL)", 700, 600, 700)
 	expect(t, db, "-1; -1", "SELECT i FROM t WHERE k = ? LIMIT ?", 0, 2)
 }
+
+func TestPrepareChecksNames(t *testing.T) {
+	db := open(t, ":memory:")
+	exec(t, db, "CREATE TABLE t (a INTEGER)")
+	for query, sound := range map[string]bool{
+		"SELECT b FROM t WHERE a = ?":                      false,
+		"INSERT INTO u VALUES (?)":                         false,
+		"DELETE FROM t WHERE nonsense(a, ?)":               false,
+		"SELECT substr(?, ?), a + ? FROM t LIMIT ?":        true,
+		"SELECT current_setting(?), date_trunc(?, now())":  true,
+		"SELECT b FROM read_csv(?)":                        true,
+		"CREATE TABLE u (a INTEGER); INSERT INTO u FROM t": true,
+	} {
+		if _, err := db.Prepare(query); (err == nil) != sound {
+			t.Errorf("%s: got %v", query, err)
+		}
+	}
+}
+
+func TestFailedScriptEndsOnlyItsOwnTransaction(t *testing.T) {
+	c := connect(t, open(t, ":memory:"))
+	exec(t, c, "CREATE TABLE t (a INTEGER NOT NULL)")
+	expectFailure(t, c, riffle.CodeNotNull, "BEGIN; INSERT INTO t VALUES (1); INSERT INTO t VALUES (NULL); COMMIT")
+	expectFailure(t, c, riffle.CodeNotNull, "BEGIN; INSERT INTO t VALUES (2); INSERT INTO t VALUES (NULL)")
+	expectFailure(t, c, riffle.CodeNotNull, "INSERT INTO t VALUES (NULL); COMMIT")
+	exec(t, c, "COMMIT")
+	expect(t, c, "2", "FROM t")
+}

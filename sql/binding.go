@@ -72,7 +72,7 @@ func (c *call) openTableFunction(table *bind.TableCall) (vexec.External, error) 
 		if len(table.Args)+len(table.Options) > 0 {
 			return nil, fault.New(fault.Invalid, "dynamic_filters takes no arguments")
 		}
-		c.showsFilters = true
+		c.keepsFilters = true
 		return system.DynamicFilters(c.earlierFilters).Source(table.Name), nil
 	}
 	name, isPragma := strings.CutPrefix(table.Name, "pragma_")

@@ -27,7 +27,7 @@ type call struct {
 	changed int64
 	// earlierFilters are those of the statement before, which dynamic_filters() shows.
 	earlierFilters *runtimefilter.Set
-	showsFilters   bool
+	keepsFilters   bool
 	// explanation, if not nil, asks for a report on the first pipeline in place of a result.
 	explanation *explanation
 }
@@ -64,7 +64,7 @@ func (c *call) end() {
 	if c.memory != nil {
 		c.memory.Close()
 	}
-	if c.showsFilters {
+	if c.keepsFilters {
 		c.session.filters = c.earlierFilters
 	}
 	*c = call{changed: c.changed}

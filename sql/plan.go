@@ -50,6 +50,9 @@ func (c *call) version() version {
 // prepare returns a plan for a query, INSERT, UPDATE, DELETE or TRUNCATE.
 func (c *call) prepare(stmt ast.Stmt) (*prepared, error) {
 	now, params := c.version(), c.session.env.Params
+	if last := len(c.stmt.plans) - 1; last >= 0 && c.stmt.plans[last].version == now {
+		c.stmt.retypeNulls(params, c.stmt.plans[last])
+	}
 	for i, p := range c.stmt.plans {
 		if !p.takes(params) {
 			continue
@@ -60,11 +63,7 @@ func (c *call) prepare(stmt ast.Stmt) (*prepared, error) {
 		c.stmt.plans = slices.Delete(c.stmt.plans, i, i+1)
 		break
 	}
-	if s := c.session; s.rulesVersion != now {
-		s.writer.ForgetRules()
-		s.rulesVersion = now
-	}
-	p, err := c.bind(stmt)
+	p, err := c.bind(c.Binding(), stmt)
 	if err == nil {
 		err = c.finish(p)
 	}
@@ -102,8 +101,8 @@ func (c *call) sizesHold(p *prepared) bool {
 	return true
 }
 
-func (c *call) bind(stmt ast.Stmt) (*prepared, error) {
-	ctx, writer := c.Binding(), c.session.writer
+func (c *call) bind(ctx *bind.Context, stmt ast.Stmt) (*prepared, error) {
+	writer := c.session.writer
 	switch stmt := stmt.(type) {
 	case *ast.Insert:
 		bound, err := bind.Insert(ctx, stmt)
@@ -127,7 +126,7 @@ func (c *call) bind(stmt ast.Stmt) (*prepared, error) {
 		action, err := writer.PlanDelete(stmt, bound)
 		return preparedWrite(&bound.Write, action), err
 	case *ast.Truncate:
-		return c.bind(&ast.Delete{Pos: stmt.Pos, Table: stmt.Table})
+		return c.bind(ctx, &ast.Delete{Pos: stmt.Pos, Table: stmt.Table})
 	}
 	bound, err := bind.Query(ctx, stmt.(*ast.Query))
 	if err != nil {

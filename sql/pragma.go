@@ -61,6 +61,7 @@ func (c *call) pragma(stmt *ast.Pragma) (*system.Table, error) {
 
 // foreignKeysPragma never turns foreign keys off. A dump asks for that so that it
 // can load tables in any order, and checking at the commit serves as well.
+// As in SQLite, defer_foreign_keys lasts until a transaction ends.
 func (c *call) foreignKeysPragma(stmt *ast.Pragma) (*system.Table, error) {
 	writer, asksToDefer := c.session.writer, stmt.Name.Text == "defer_foreign_keys"
 	if len(stmt.Args) == 0 {
@@ -77,7 +78,10 @@ func (c *call) foreignKeysPragma(stmt *ast.Pragma) (*system.Table, error) {
 	if err != nil {
 		return nil, fault.At(stmt.Args[0].Span(), fault.Invalid, "%s cannot be %q: %w", stmt.Name.Text, text, err)
 	}
-	writer.DeferAll = on == asksToDefer
+	if !asksToDefer {
+		c.session.alwaysDefers = !on
+	}
+	writer.DeferAll = c.session.alwaysDefers || asksToDefer && on
 	return nil, nil
 }
 

@@ -2,11 +2,20 @@ package sql
 
 import (
 	"context"
+	"errors"
+	"slices"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/bind"
 	"github.com/riffledb/riffle/sql/internal/parse"
+	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/types"
 )
+
+// maxPlannedStatements is the longest script that keeps its plans. A longer one is a
+// dump or a migration, which will not run again.
+const maxPlannedStatements = 32
 
 // A Script is the statements of one text, with their plans. It belongs to its session.
 type Script struct {
@@ -18,7 +27,8 @@ type Script struct {
 // A statement is one statement of a script.
 type statement struct {
 	*ast.Parsed
-	plans []*prepared // the newest last
+	plans      []*prepared // the newest last
+	onlyStored []bool      // see retypeNulls
 }
 
 // A Result is what a script changed.
@@ -30,8 +40,7 @@ type Result struct {
 	LastInsertID int64
 }
 
-// Prepare parses text. Names are looked up only when a statement runs, since one
-// statement may create what the next uses.
+// Prepare parses text. It looks up no name, since one statement may create what the next uses.
 func (s *Session) Prepare(text string) (_ *Script, err error) {
 	defer fault.Recover(&err)
 	if script := s.scripts.get(text); script != nil {
@@ -47,6 +56,33 @@ func (s *Session) Prepare(text string) (_ *Script, err error) {
 	}
 	s.scripts.put(script)
 	return script, nil
+}
+
+// CheckNames fails if the script is one query or write, and names a table, a column
+// or a function that does not exist. Other faults may depend on the arguments.
+func (s *Script) CheckNames(ctx context.Context) error {
+	if len(s.statements) != 1 || len(s.statements[0].plans) > 0 || isSQLiteBookkeeping(s.statements[0].Stmt) {
+		return nil
+	}
+	stmt := s.statements[0]
+	if plannedPart(stmt.Stmt) != stmt.Stmt {
+		return nil
+	}
+	s.session.env.Params = make([]types.Value, len(stmt.Params))
+	err := s.session.do(ctx, func(c *call) error {
+		if err := c.startReading(); err != nil {
+			return err
+		}
+		c.keepsFilters = true
+		binding := c.Binding()
+		binding.Open = func(*bind.TableCall) (vexec.External, error) { return nil, errors.ErrUnsupported }
+		_, err := c.bind(binding, stmt.Stmt)
+		return err
+	})
+	if fault.CodeOf(err) != fault.NotFound {
+		return nil
+	}
+	return fault.Locate(err, s.text)
 }
 
 // Exec runs the statements in order, up to the first that fails, and discards their rows.
@@ -96,7 +132,7 @@ func (s *Script) each(args []Arg, run func(stmt *statement, isLast bool) error) 
 	if err := s.checkArgs(args); err != nil {
 		return err
 	}
-	env, taken := &s.session.env, 0
+	env, taken, callers := &s.session.env, 0, s.session.txn
 	for i := range s.statements {
 		stmt := &s.statements[i]
 		env.Params, taken = stmt.takeArgs(env.Params[:0], args, taken)
@@ -105,44 +141,17 @@ func (s *Script) each(args []Arg, run func(stmt *statement, isLast bool) error) 
 			stmt.plans = nil
 		}
 		if err != nil {
+			// Nobody else would end a transaction that the script began and was to commit.
+			if s.session.txn != callers && slices.ContainsFunc(s.statements[i+1:], statement.commits) {
+				s.session.abandon()
+			}
 			return fault.Locate(fault.Place(err, stmt.Span()), s.text)
 		}
 	}
 	return nil
 }
 
-const (
-	// A longer script is a dump or a migration, which will not run again.
-	maxPlannedStatements = 32
-
-	maxCachedScripts = 128
-	maxCachedBytes   = 256 << 10
-)
-
-// A scriptCache remembers recent scripts by their text. It keeps two generations,
-// and drops the older when the newer fills, so a hit costs one map lookup.
-type scriptCache struct {
-	newer, older map[string]*Script
-	newerBytes   int
-}
-
-func (c *scriptCache) get(text string) *Script {
-	script := c.newer[text]
-	if script == nil {
-		if script = c.older[text]; script != nil {
-			c.put(script)
-		}
-	}
-	return script
-}
-
-func (c *scriptCache) put(script *Script) {
-	if len(script.text) > maxCachedBytes/4 {
-		return
-	}
-	if c.newer == nil || len(c.newer) == maxCachedScripts || c.newerBytes > maxCachedBytes {
-		c.newer, c.older, c.newerBytes = map[string]*Script{}, c.newer, 0
-	}
-	c.newer[script.text] = script
-	c.newerBytes += len(script.text)
+func (s statement) commits() bool {
+	_, is := s.Stmt.(*ast.Commit)
+	return is
 }

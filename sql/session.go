@@ -23,9 +23,9 @@ type Session struct {
 	txn            *transaction // nil between transactions
 	scripts        scriptCache
 	writer         *write.Writer
-	rulesVersion   version // for which writer has bound constraints
 	streams        streamSet
 	filters        *runtimefilter.Set // of the last statement; nil if it ran no pipeline
+	alwaysDefers   bool               // set by PRAGMA foreign_keys = OFF
 	hasTemp        bool
 	closed         bool
 

@@ -82,6 +82,7 @@ func (s *Session) abandon() {
 	case txn == nil:
 	case txn.tx != nil:
 		s.writer.ForgetDeferred()
+		s.writer.DeferAll = s.alwaysDefers
 		txn.tx.Rollback()
 	default:
 		txn.lease.release()

@@ -164,17 +164,25 @@ func isExact(collation string) bool {
 	return collation == "" || collation == "binary" || collation == "c"
 }
 
+func columnType(name ast.TypeName) (types.Type, error) {
+	switch {
+	case name.Name == "":
+		return types.Varchar, nil // SQLite allows it, and text can spell any value.
+	case isSerial(name):
+		return types.BigInt, nil
+	}
+	return bind.Type(name)
+}
+
 func isSerial(name ast.TypeName) bool { return name.Name == "SERIAL" || name.Name == "BIGSERIAL" }
 
 func (e *Editor) addColumn(t *catalog.Table, def *ast.ColumnDef) (err error) {
 	if t.Column(def.Name.Text) >= 0 {
 		return fault.At(def.Name.Span(), fault.AlreadyExists, "table %q already has a column %q", t.Name, def.Name.Text)
 	}
-	c := catalog.Column{Name: def.Name.Text, NotNull: def.NotNull, Type: types.BigInt, TypeName: spellType(def.Type)}
-	if !isSerial(def.Type) {
-		if c.Type, err = bind.Type(def.Type); err != nil {
-			return err
-		}
+	c := catalog.Column{Name: def.Name.Text, NotNull: def.NotNull, TypeName: spellType(def.Type)}
+	if c.Type, err = columnType(def.Type); err != nil {
+		return err
 	}
 	if c.NoCase = def.Collation == "nocase" && c.Type == types.Varchar; !c.NoCase && !isExact(def.Collation) {
 		return fault.At(def.Span(), fault.Unsupported, "a %v column cannot have the collation %q", c.Type, def.Collation)

@@ -9,6 +9,7 @@ import (
 	"github.com/riffledb/riffle/sql/internal/parse"
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/types"
 )
 
@@ -23,20 +24,23 @@ type rules struct {
 	children []*link
 }
 
-// A rulesCache holds the rules for one version of the catalog.
+// A rulesCache holds the rules that were bound in one kind of context.
 type rulesCache struct {
-	version uint64
-	tables  map[catalog.ID]*rules
+	basis  basis
+	tables map[catalog.ID]*rules
 }
 
-// ForgetRules makes the writer bind constraints afresh, as it must when a setting
-// or a function changes.
-func (w *Writer) ForgetRules() { w.rules = rulesCache{} }
+// A basis is all that the meaning of a constraint depends on.
+type basis struct {
+	version         uint64
+	functions       *function.Library
+	integerDivision bool
+}
 
 func (w *Writer) rulesOf(t *catalog.Table) (*rules, error) {
 	ctx := w.host.Binding()
-	if version := ctx.Catalog.Version(); w.rules.version != version {
-		w.rules = rulesCache{version: version, tables: map[catalog.ID]*rules{}}
+	if now := (basis{ctx.Catalog.Version(), ctx.Functions, ctx.IntegerDivision}); w.rules.basis != now {
+		w.rules = rulesCache{basis: now, tables: map[catalog.ID]*rules{}}
 	}
 	if r := w.rules.tables[t.ID]; r != nil {
 		return r, nil
