@@ -12,8 +12,9 @@
 //     and types, and internal/optimize rewrites the result.
 //  4. A plan that reads a few rows by key runs at once, on the caller's goroutine
 //     (internal/direct).
-//  5. Any other is compiled (internal/compile) into pipelines, which run on
-//     goroutines of their own (execution.go) and fill a bounded queue (stream.go).
+//  5. Any other is compiled (internal/compile) into pipelines (execution.go).
+//     Unless its result is sure to be small, they run in the background and fill a
+//     bounded queue (stream.go).
 //  6. [Rows] hands out the result.
 //
 // INSERT, UPDATE and DELETE are such a query, whose rows go to internal/write.
