@@ -109,6 +109,10 @@ func (b Builder) Interval(span fault.Span, amount *Expr, unit string) (*Expr, er
 	if !ok {
 		return nil, fault.At(span, fault.Invalid, "%q is not a unit of time", unit)
 	}
+	length := NewConst(types.NewInt128(types.Interval, one))
+	if amount.Type.IsInteger() && amount.Type != types.HugeInt {
+		return b.Call(span, "*", length, amount)
+	}
 	amount, err := b.Cast(span, amount, types.Double, false)
 	if err == nil && (one.Lo != 0 || one.Hi != types.MicrosPerSecond && one.Hi != types.MicrosPerMilli) {
 		// Only seconds and milliseconds keep a fraction.
@@ -119,7 +123,7 @@ func (b Builder) Interval(span fault.Span, amount *Expr, unit string) (*Expr, er
 	if err != nil {
 		return nil, err
 	}
-	return b.Call(span, "*", NewConst(types.NewInt128(types.Interval, one)), amount)
+	return b.Call(span, "*", length, amount)
 }
 
 // Cast returns CAST(e AS t), or TRY_CAST. A constant that does not convert fails only when it is computed.

@@ -113,7 +113,8 @@ func (p *perEntry) compute(b *vector.Batch, round uint64) (*vector.Vector, error
 
 func (p *perEntry) answer(base *vector.Vector) error {
 	if p.memo == nil {
-		p.memo = &entryMemo{evaluator: NewEvaluator([]*Expr{p.expr}, []ColumnID{p.id}, p.env), slice: vector.NewBatch(1)}
+		evaluator := NewEvaluator([]*Expr{p.expr}, []ColumnID{p.id}, p.env)
+		p.memo = &entryMemo{evaluator: evaluator, slice: vector.NewBatch(1)}
 	}
 	m := p.memo
 	m.answers.Reset(p.expr.Type, base.Len())

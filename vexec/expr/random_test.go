@@ -74,7 +74,8 @@ func (g *generator) value(domain, depth int) *Expr {
 	var err error
 	switch span, choice := (fault.Span{}), g.IntN(7); {
 	case choice == 0:
-		e, err = g.b.Case(span, []*Expr{g.condition(depth - 1), arg(), g.condition(depth - 1), arg(), arg()}[:2+g.IntN(4)]...)
+		e, err = g.b.Case(span, []*Expr{g.condition(depth - 1), arg(), g.condition(depth - 1), arg(),
+			arg()}[:2+g.IntN(4)]...)
 	case choice == 1:
 		e, err = g.b.Coalesce(span, arg(), arg(), arg())
 	case choice == 2:
@@ -325,7 +326,8 @@ func TestSieveAgreesWithInterpreter(t *testing.T) {
 				t.Errorf("selected %v, %v; want %v", got, err, want)
 			}
 			verdict := s.Judge(bounds)
-			if verdicts[verdict]++; verdict == vexec.NonePass && len(want) > 0 || verdict == vexec.AllPass && len(want) < b.N {
+			if verdicts[verdict]++; verdict == vexec.NonePass && len(want) > 0 || verdict == vexec.AllPass &&
+				len(want) < b.N {
 				t.Errorf("the verdict on %v is %d, but %d of %d rows pass", bounds, verdict, len(want), b.N)
 			}
 		}

@@ -301,5 +301,6 @@ func (s *bitmapSelector) choose(b *vector.Batch, round uint64, dst []uint16) ([]
 	if err != nil {
 		return nil, err
 	}
-	return vector.KeepValid(kernel.SelectBitmap(dst, vector.Values[int64](v), s.base, s.span, s.bits), v.Validity()), nil
+	dst = kernel.SelectBitmap(dst, vector.Values[int64](v), s.base, s.span, s.bits)
+	return vector.KeepValid(dst, v.Validity()), nil
 }

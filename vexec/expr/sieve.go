@@ -26,7 +26,8 @@ type sieve struct {
 func NewSieve(term *Expr, layout []ColumnID, env *function.Env) vexec.Sieve {
 	term = Fold(term, env)
 	sub, inner := newScope(layout, env).newSubset(term)
-	return &sieve{term: term, columns: sub.columns, canFail: term.CanFail(), judge: inner.newJudge(term), scope: inner}
+	canFail := term.Contains((*Expr).failsItself) // a constant part that did not fold counts too
+	return &sieve{term: term, columns: sub.columns, canFail: canFail, judge: inner.newJudge(term), scope: inner}
 }
 
 func (s *sieve) Columns() []int { return s.columns }

@@ -67,7 +67,8 @@ func TestTablesAgreeWithTheirFunctions(t *testing.T) {
 			days[i] = first + int64(i*7%600)
 			want[i] = monthOf(days[i])
 		}
-		if err := run(&out, []*vector.Vector{&in}, len(days)); err != nil || !slices.Equal(vector.Values[int64](&out), want) {
+		if err := run(&out, []*vector.Vector{&in}, len(days)); err != nil ||
+			!slices.Equal(vector.Values[int64](&out), want) {
 			t.Fatalf("wrong months from day %d on: %v", first, err)
 		}
 	}
@@ -76,7 +77,8 @@ func TestTablesAgreeWithTheirFunctions(t *testing.T) {
 func TestDividerAgreesWithDivision(t *testing.T) {
 	rng := rand.New(rand.NewPCG(6, 6))
 	for range 100_000 {
-		divisor := max(pick(rng, []int64{rng.Int64(), math.MaxInt64, 1 << 62, 1<<62 + 1<<rng.IntN(62)})>>rng.IntN(63), 2)
+		divisor := max(pick(rng, []int64{rng.Int64(), math.MaxInt64, 1 << 62, 1<<62 + 1<<rng.IntN(62)})>>rng.IntN(63),
+			2)
 		n := pick(rng, []int64{int64(rng.Uint64()), math.MinInt64, math.MaxInt64, divisor / 2, -divisor}) >> rng.IntN(2)
 		d, rounded := newDivider(divisor), types.Int128From(n).QuoRounded(types.Int128From(divisor)).Int64()
 		if d.quotient(n) != n/divisor || d.rounded(n) != rounded {

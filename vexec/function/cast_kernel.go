@@ -77,7 +77,8 @@ func quickCast(from, to types.Type) shortcut {
 	case exact && to == types.Double && narrow:
 		return narrowToDouble(from)
 	case exact && to == types.Double:
-		return eachRow(to, func(n types.Int128) (float64, bool) { return types.DecimalToFloat(n, int(from.Scale)), true })
+		scale := int(from.Scale)
+		return eachRow(to, func(n types.Int128) (float64, bool) { return types.DecimalToFloat(n, scale), true })
 	case exact && to.IsExact():
 		return quickRescale(from, to)
 	}

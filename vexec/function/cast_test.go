@@ -29,13 +29,15 @@ func checkCast(t *testing.T, from, to types.Type) {
 		}
 		for _, try := range []bool{false, true} {
 			err := NewCastKernel(from, to, try)(&out, []*vector.Vector{vectorOf(from, v, types.NullOf(from))}, 2)
-			if (err != nil) != (wantErr != nil && !try) || err == nil && (out.Value(0).SQL() != want.SQL() || !out.IsNull(1)) {
+			if (err != nil) != (wantErr != nil && !try) || err == nil &&
+				(out.Value(0).SQL() != want.SQL() || !out.IsNull(1)) {
 				t.Errorf("%s as %s (try: %v) gives %s, %v; want %s", v.SQL(), to, try, out.Value(0), err, want)
 			}
 		}
 		for _, other := range values {
 			cast, err := CastValue(other, to)
-			if CastKeepsOrder(from, to) && err == nil && wantErr == nil && types.Compare(v, other)*types.Compare(want, cast) < 0 {
+			if CastKeepsOrder(from, to) && err == nil && wantErr == nil &&
+				types.Compare(v, other)*types.Compare(want, cast) < 0 {
 				t.Errorf("%s and %s change places as %s", v, other, to)
 			}
 		}

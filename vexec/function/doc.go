@@ -1,5 +1,10 @@
 // Package function holds the one registry of scalar functions and operators,
 // and the casts between types. Start reading at function.go.
 //
+// A function is one call of define in the file of its category, which
+// categories.go lists. Most are written for a single row and made into kernels
+// by the adapters of rows.go; arithmetic, casts and LIKE work on whole vectors.
+// overload.go picks among a function's overloads.
+//
 // It is part of Riffle's engine and is not offered as an API.
 package function

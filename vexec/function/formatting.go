@@ -22,7 +22,8 @@ func formattingFunctions() []definition {
 		define("try_strptime(s, format)", "The same, with NULL for a text that does not fit.",
 			fn2(text, text, timestamp, parsing(compileLayout, true))),
 		define("to_char(x, template)", "Writes a time as `YYYY-MM-DD HH24:MI`, or a number as `FM9,990.00`.",
-			fn2(timestamp, text, text, formatting(compileTemplate)), fn2(clock, text, text, formatting(compileTemplate)),
+			fn2(timestamp, text, text, formatting(compileTemplate)),
+			fn2(clock, text, text, formatting(compileTemplate)),
 			fnValues(text, formatNumber, anyNumber, types.Varchar).refined(func(s *Scalar, args []Arg) error {
 				s.Args[0] = numberBeside(args[0], types.Double)
 				return nil
@@ -33,7 +34,8 @@ func formattingFunctions() []definition {
 			})),
 		define("format_bytes(n)", "A size such as `1.5 MiB`.", byteSize(1024, "KiB", "MiB", "GiB", "TiB", "PiB")).
 			alias("formatreadablesize", "pg_size_pretty"),
-		define("formatreadabledecimalsize(n)", "A size such as `1.5 MB`.", byteSize(1000, "kB", "MB", "GB", "TB", "PB")),
+		define("formatreadabledecimalsize(n)", "A size such as `1.5 MB`.",
+			byteSize(1000, "kB", "MB", "GB", "TB", "PB")),
 		define("bar(x, low, high[, width])", "A bar whose length shows where `x` lies, by default 80 columns wide.",
 			fnValues(text, bar, types.Double, types.Double, types.Double),
 			fnValues(text, bar, types.Double, types.Double, types.Double, types.Double)),

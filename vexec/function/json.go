@@ -14,14 +14,16 @@ import (
 func jsonFunctions() []definition {
 	exists := func(_ *row, value string) int64 { return truth(value != "") }
 	return []definition{
-		define("json(doc)", "Checks a document, and writes it without spaces.", whole(document, foundJSON)).alias("jsonb"),
+		define("json(doc)", "Checks a document, and writes it without spaces.",
+			whole(document, foundJSON)).alias("jsonb"),
 		define("json_valid(s)", "Whether a text is well-formed JSON.",
 			pure1(text, boolean, func(s string) int64 { return truth(types.ValidJSON(s)) })),
 		define("json_extract(doc, path)", "`doc -> path`: the JSON there, or NULL.", located(document, foundJSON)...).
 			alias("->"),
 		define("json_extract_string(doc, path)", "`doc ->> path`: the same as text, without quotes.",
 			located(text, foundText)...).alias("->>"),
-		define("json_extract_path(doc, path, ...)", "`json_extract`, or with more arguments a walk by each key or index.",
+		define("json_extract_path(doc, path, ...)",
+			"`json_extract`, or with more arguments a walk by each key or index.",
 			followed(document, foundJSON)...).alias("jsonb_extract_path"),
 		define("json_extract_path_text(doc, path, ...)", "The same as text.", followed(text, foundText)...).
 			alias("jsonb_extract_path_text"),
@@ -41,14 +43,17 @@ func jsonFunctions() []definition {
 			})),
 		define("to_json(x)", "Any value as JSON.", fnValues(document, toJSON, anyType).safe()).
 			alias("json_quote", "to_jsonb"),
-		define("json_array(a, ...)", "An array of the values.", fnNullable(document, jsonArray, anyType).variadic().safe()).
+		define("json_array(a, ...)", "An array of the values.",
+			fnNullable(document, jsonArray, anyType).variadic().safe()).
 			alias("json_build_array", "jsonb_build_array"),
 		define("json_object(key, value, ...)", "An object of the pairs.",
 			fnNullable(document, jsonObject, anyType).variadic().refined(checkPairs(0))).
 			alias("json_build_object", "jsonb_build_object"),
-		define("json_set(doc, path, value, ...)", "With each value put at its path.", editing(edit{add: true, replace: true})),
+		define("json_set(doc, path, value, ...)", "With each value put at its path.",
+			editing(edit{add: true, replace: true})),
 		define("json_insert(doc, path, value, ...)", "The same, only where nothing is.", editing(edit{add: true})),
-		define("json_replace(doc, path, value, ...)", "The same, only where something is.", editing(edit{replace: true})),
+		define("json_replace(doc, path, value, ...)", "The same, only where something is.",
+			editing(edit{replace: true})),
 		define("json_remove(doc, path, ...)", "Without what is at each path.",
 			fnValues(document, jsonRemove, types.JSON, types.Varchar).variadic()),
 		define("json_merge_patch(doc, patch, ...)", "With the patches of RFC 7396 applied.",

@@ -17,7 +17,8 @@ func regexpFunctions() []definition {
 			withOptions(boolean, regexpMatches, s, s)...).alias("regexp_like"),
 		define("regexp_full_match(s, pattern[, options])", "Whether it matches all of `s`. Also `SIMILAR TO`.",
 			withOptions(boolean, regexpFullMatch, s, s)...),
-		define("regexp_extract(s, pattern[, group][, options])", "The first match, or a group of it, or the empty string.",
+		define("regexp_extract(s, pattern[, group][, options])",
+			"The first match, or a group of it, or the empty string.",
 			append(withOptions(text, regexpExtract, s, s, n), withOptions(text, regexpExtract, s, s)...)...),
 		define("regexp_substr(s, pattern)", "The first match, or NULL.", withOptions(text, regexpSubstring, s, s)[0]),
 		define("regexp_instr(s, pattern)", "Where the first match starts, from 1, or 0.",
@@ -40,7 +41,9 @@ type expression struct {
 }
 
 // withOptions returns overloads without and with a last argument of options. The pattern is the second.
-func withOptions[R types.Native](result kind[R], f func(*row, *expression, []types.Value) R, params ...types.Type) []overload {
+func withOptions[R types.Native](
+	result kind[R], f func(*row, *expression, []types.Value) R, params ...types.Type,
+) []overload {
 	count := len(params)
 	run := func(r *row, args []types.Value) (value R) {
 		key := r.scratch()

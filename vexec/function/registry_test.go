@@ -150,3 +150,34 @@ func TestUserFunction(t *testing.T) {
 		t.Errorf("got %v; want a report of the panic", err)
 	}
 }
+
+// FuzzTextArguments reaches every pattern, format and path that a function reads.
+func FuzzTextArguments(f *testing.F) {
+	texts := append(slices.Clone(sampleTexts[types.Varchar]), sampleTexts[types.JSON]...)
+	for i, s := range texts {
+		f.Add(texts[len(texts)-1-i], s, uint64(i))
+	}
+	var names []string
+	var overloads []overload
+	for _, c := range categories() {
+		for _, d := range c.definitions {
+			for _, o := range d.overloads {
+				if slices.Contains(o.params, types.Varchar) || slices.Contains(o.params, types.JSON) {
+					names, overloads = append(names, d.name()), append(overloads, o)
+				}
+			}
+		}
+	}
+	f.Fuzz(func(t *testing.T, a, b string, seed uint64) {
+		at := seed % uint64(len(names))
+		values := sampleArgs(t, rand.New(rand.NewPCG(seed, 0)), overloads[at])
+		for i, v := range values {
+			if given, ok := types.Parse(v.Type, []string{a, b}[i%2]); ok {
+				values[i] = given
+			}
+		}
+		if err := checkCall(names[at], values, false); err != nil {
+			t.Errorf("%s%q: %v", names[at], values, err)
+		}
+	})
+}

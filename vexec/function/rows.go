@@ -201,7 +201,9 @@ func fnNullable[R types.Native](result kind[R], f func(*row, []types.Value) R, p
 	return valuewise(result, false, f, params)
 }
 
-func valuewise[R types.Native](result kind[R], strict bool, f func(*row, []types.Value) R, params []types.Type) overload {
+func valuewise[R types.Native](
+	result kind[R], strict bool, f func(*row, []types.Value) R, params []types.Type,
+) overload {
 	o := rowwise(result.Type, func(r *row, args []*vector.Vector, n int) {
 		var nullIn []*vector.Vector
 		if strict {

@@ -32,7 +32,8 @@ func systemFunctions() []definition {
 		define("current_setting(name)", "The value of a setting, as text.", fn1(text, text, setting).with(Stable)),
 		define("current_schema()", "`main`, the only schema.", fixed("main")),
 		define("current_database()", "`main`, the only database.", fixed("main")).alias("current_catalog"),
-		define("current_user()", "`riffle`, the only user.", fixed("riffle")).alias("session_user", "current_role", "user"),
+		define("current_user()", "`riffle`, the only user.", fixed("riffle")).alias("session_user", "current_role",
+			"user"),
 		define("version()", "The release of Riffle.", fixed(Version)),
 	}
 }

@@ -23,7 +23,10 @@ func timeFunctions() []definition {
 		define("clock_timestamp()", "The present moment, which moves on during a statement.",
 			fn0(timestamp, func(*row) int64 { return time.Now().UnixMicro() }).with(Volatile)),
 		define("ago(interval)", "`now()` less an interval.", fn1(interval, timestamp,
-			func(r *row, span types.Int128) int64 { return addInterval(r, now(r), negateInterval(r, span)) }).with(Stable)),
+			func(r *row, span types.Int128) int64 {
+				return addInterval(r, now(r),
+					negateInterval(r, span))
+			}).with(Stable)),
 		define("date_trunc(unit, t)", "The start of the unit, such as `'month'`, in which `t` lies.",
 			fn2(text, timestamp, timestamp, truncateTimestamp).refined(resolveTruncate),
 			fn2(text, interval, interval, truncateInterval).refined(checkUnit)).alias("datetrunc"),
@@ -34,7 +37,10 @@ func timeFunctions() []definition {
 		define("date_add(t, interval)", "`t + interval`.", timeSums()...),
 		define("age([end, ]start)", "The years, months, days and time from `start` to `end`, or to today.",
 			fn2(timestamp, timestamp, interval, age), fn1(timestamp, interval,
-				func(r *row, start int64) types.Int128 { return age(r, today(r)*types.MicrosPerDay, start) }).with(Stable)),
+				func(r *row, start int64) types.Int128 {
+					return age(r, today(r)*types.MicrosPerDay,
+						start)
+				}).with(Stable)),
 		define("time_bucket(width, t[, origin or offset])", "The start of the bucket in which `t` lies.",
 			bucketOverloads()...).alias("date_bin"),
 		define("last_day(t)", "The last day of the month.",
@@ -48,7 +54,8 @@ func timeFunctions() []definition {
 		define("make_time(hour, minute, seconds)", "A TIME.", fn3(integer, integer, double, clock, makeClock)),
 		define("make_timestamp(year, month, day, hour, minute, seconds)",
 			"A TIMESTAMP. One argument counts microseconds from 1970.",
-			fnValues(timestamp, timestampFromFields, n, n, n, n, n, types.Double), fromEpoch(1)).alias("make_timestamptz"),
+			fnValues(timestamp, timestampFromFields, n, n, n, n, n, types.Double),
+			fromEpoch(1)).alias("make_timestamptz"),
 		define("make_timestamp_ms(n)", "The TIMESTAMP `n` milliseconds from 1970.", fromEpoch(types.MicrosPerMilli)),
 		define("make_timestamp_ns(n)", "The TIMESTAMP `n` nanoseconds from 1970, rounded down to a microsecond.",
 			pure1(integer, timestamp, func(n int64) int64 { return types.FloorDiv(n, 1000) })),

@@ -57,7 +57,8 @@ func compileLayout(format string) (items layout, err error) {
 		case strings.IndexByte(fieldCodes, rest[0]) >= 0:
 			items = append(items, layoutItem{code: rest[0], bare: bare})
 		default:
-			return nil, fault.New(fault.Invalid, "the format %q has the unknown field %%%s", brief(format), left(rest, 1))
+			return nil, fault.New(fault.Invalid, "the format %q has the unknown field %%%s", brief(format),
+				left(rest, 1))
 		}
 	}
 	return items, nil
@@ -223,7 +224,8 @@ func compileTemplate(template string) (items layout, err error) {
 		item, size := templateItem(rest)
 		for _, name := range lackedFields {
 			if hasPrefixFold(rest, name) && (item.code == 0 || size < len(name)) {
-				return nil, fault.New(fault.Unsupported, `the pattern %s is not supported; put text in "double quotes"`, name)
+				return nil, fault.New(fault.Unsupported, `the pattern %s is not supported; put text in "double quotes"`,
+					name)
 			}
 		}
 		item.bare = bare

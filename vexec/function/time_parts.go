@@ -123,8 +123,14 @@ var timeParts = []*timePart{
 		unit: types.IntervalUnit{Days: 1}, ofDate: dayOfYear,
 	},
 	{name: "isoyear", summary: "The year of the ISO week.", ofDate: isoYearOf, rising: true},
-	{name: "yearweek", summary: "The ISO year and week, as in 202409.", unit: types.IntervalUnit{Days: 7}, ofDate: yearWeekOf},
-	{name: "era", summary: "1 from year 1 on, and 0 before.", ofDate: func(d int64) int64 { return truth(yearOf(d) > 0) }},
+	{
+		name: "yearweek", summary: "The ISO year and week, as in 202409.",
+		unit: types.IntervalUnit{Days: 7}, ofDate: yearWeekOf,
+	},
+	{
+		name: "era", summary: "1 from year 1 on, and 0 before.",
+		ofDate: func(days int64) int64 { return truth(yearOf(days) > 0) },
+	},
 	{
 		name: "timezone_hour", aliases: []string{"timezone_minute"}, summary: "0, since times are in UTC.",
 		ofClock: func(int64) int64 { return 0 },

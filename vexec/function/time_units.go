@@ -199,7 +199,8 @@ func timeBucket(r *row, args []types.Value) int64 {
 		moment = bucketStart(r, width, moment, origin)
 	case args[2].Type == types.Interval:
 		offset := args[2].Int128()
-		moment = addInterval(r, bucketStart(r, width, addInterval(r, moment, negateInterval(r, offset)), origin), offset)
+		moment = addInterval(r, bucketStart(r, width, addInterval(r, moment, negateInterval(r, offset)), origin),
+			offset)
 	default:
 		moment = bucketStart(r, width, moment, momentOf(args[2]))
 	}

@@ -12,7 +12,8 @@ func TestCalendarAgreesWithTime(t *testing.T) {
 		isoYear, week := ISOWeek(days)
 		wantYear, wantWeek := want.ISOWeek()
 		back, ok := MakeDate(year, month, day)
-		if !time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC).Equal(want) || !ok || back != days ||
+		if !time.Date(int(year), time.Month(month), int(day), 0, 0, 0, 0, time.UTC).Equal(want) || !ok ||
+			back != days ||
 			Weekday(days) != int64(want.Weekday()) || int(isoYear) != wantYear || int(week) != wantWeek {
 			t.Fatalf("day %d is %d-%d-%d, week %d of %d; want %v", days, year, month, day, week, isoYear, want)
 		}

@@ -21,7 +21,8 @@ var parseCases = []struct {
 	{TinyInt, "128", refused}, {HugeInt, "170141183460469231731687303715884105728", refused},
 	{Decimal(4, 1), "999.94", "999.9"}, {Decimal(4, 1), "999.95", refused}, {Decimal(4, 2), "-.5", "-0.50"},
 	{Decimal(4, 2), "1.2.3", refused}, {Decimal(38, 30), "1", "1.000000000000000000000000000000"},
-	{Double, "1e15", "1000000000000000.0"}, {Double, "1e16", "1e+16"}, {Double, "0.00001", "1e-05"}, {Double, "-0", "-0.0"},
+	{Double, "1e15", "1000000000000000.0"}, {Double, "1e16", "1e+16"}, {Double, "0.00001", "1e-05"},
+	{Double, "-0", "-0.0"},
 	{Double, "-Infinity", "-inf"}, {Double, "NaN", "nan"}, {Double, "0x10", refused},
 	{Date, "2024/2/9", "2024-02-09"}, {Date, "2023-02-29", refused}, {Date, "2020-01-02 10:00", "2020-01-02"},
 	{Date, "0044-03-15 (BC)", "0044-03-15 (BC)"}, {Date, "2020-01-011", refused}, {Date, "20200101", refused},
@@ -98,10 +99,12 @@ func TestLookup(t *testing.T) {
 		want string
 	}{
 		{"INT4", nil, "BIGINT"}, {"real", nil, "DOUBLE"}, {"char", []int{3}, "VARCHAR"}, {"bytea", nil, "BLOB"},
-		{"numeric", nil, "DECIMAL(18,3)"}, {"decimal", []int{9}, "DECIMAL(9,0)"}, {"timestamptz", []int{3}, "TIMESTAMP"},
+		{"numeric", nil, "DECIMAL(18,3)"}, {"decimal", []int{9}, "DECIMAL(9,0)"},
+		{"timestamptz", []int{3}, "TIMESTAMP"},
 		{"decimal", []int{39}, refused}, {"decimal", []int{2, 3}, refused}, {"money", nil, refused},
 	} {
-		if got, err := Lookup(c.name, c.args...); (err != nil) != (c.want == refused) || err == nil && got.String() != c.want {
+		if got, err := Lookup(c.name, c.args...); (err != nil) != (c.want == refused) || err == nil &&
+			got.String() != c.want {
 			t.Errorf("%s%v is %s, %v; want %s", c.name, c.args, got, err, c.want)
 		}
 	}
@@ -109,7 +112,8 @@ func TestLookup(t *testing.T) {
 
 func TestCommon(t *testing.T) {
 	for _, c := range [][3]Type{
-		{Null, Date, Date}, {TinyInt, BigInt, BigInt}, {BigInt, Decimal(7, 2), Decimal(21, 2)}, {Decimal(5, 1), Double, Double},
+		{Null, Date, Date}, {TinyInt, BigInt, BigInt}, {BigInt, Decimal(7, 2), Decimal(21, 2)},
+		{Decimal(5, 1), Double, Double},
 		{Decimal(38, 0), Decimal(38, 10), Decimal(38, 0)}, {Timestamp, Date, Timestamp}, {Varchar, BigInt, Null},
 	} {
 		if got, ok := Common(c[0], c[1]); got != c[2] || ok != (c[2] != Null) {
