@@ -76,6 +76,11 @@ func over(subquery string) string {
 	return "SELECT * FROM (SELECT * FROM (" + subquery + ") ORDER BY 1) t JOIN picks p ON t.k = p.id"
 }
 
+// windowed is over with a window between, which filters cross but which keeps an outer join from becoming inner.
+func windowed(subquery string) string {
+	return over("SELECT *, count(*) OVER (PARTITION BY k) FROM (" + subquery + ")")
+}
+
 func overNullSafe(subquery string) string {
 	return strings.Replace(over(subquery), "t.k = p.id", "t.k IS NOT DISTINCT FROM p.id", 1)
 }
@@ -124,8 +129,11 @@ func TestDeepPlacement(t *testing.T) {
 		{"equal columns", over("SELECT s.item AS k FROM sales s JOIN items i ON i.id = s.item"), "items(id) sales(item)*"},
 		{"kept side, and its equal", over("SELECT s.item AS k FROM sales s LEFT JOIN items i ON i.id = s.item"),
 			"items(id) sales(item)*"},
-		{"padded side", over("SELECT i.brand AS k FROM sales s ASOF LEFT JOIN stock k ON s.qty > k.amount " +
-			"LEFT JOIN items i ON i.id = s.item"), "items(brand)*"},
+		{"padded side", windowed("SELECT i.brand AS k FROM sales s LEFT JOIN items i ON i.id = s.item"), "items(brand)"},
+		{"either side of a full join", windowed("SELECT s.item AS k FROM sales s FULL JOIN items i ON i.id = s.shop"),
+			"sales(item)"},
+		{"equal column that some rows never meet", over("SELECT k FROM (SELECT item AS k FROM sales UNION ALL " +
+			"SELECT item FROM stock) s ANTI JOIN items i ON i.id = s.k"), "items(id) sales(item) stock(item)"},
 		{"reader of a shared CTE", "WITH c AS (SELECT item, count(*) FROM sales GROUP BY 1) " +
 			"SELECT item FROM c JOIN picks p ON c.item = p.id UNION ALL SELECT item FROM c", "c(item)*"},
 	})
@@ -151,6 +159,10 @@ func TestUnsafePlacement(t *testing.T) {
 		{"step that would fail on part of a group", over("SELECT item AS k, CAST(sum(qty) AS TINYINT) FROM sales GROUP BY 1"), ""},
 		{"step that would fail on a wrongly kept row", over("SELECT item AS k, CAST(note AS DATE) FROM sales s " +
 			"ANTI JOIN items i ON i.id = s.item"), "sales(item)*"},
+		{"nearest match, padded", windowed("SELECT k.item AS k FROM sales s ASOF LEFT JOIN stock k ON s.qty > k.amount"), ""},
+		{"step that would fail on a padded row", windowed("SELECT CAST(coalesce(i.code, 'x') AS DATE), i.brand" + padded), ""},
+		{"equal column with the other zero", over("SELECT TRY_CAST(CAST(s.weight AS VARCHAR) AS BIGINT) AS k " +
+			"FROM sales s JOIN items i ON i.weight = s.weight"), "sales(TRY_CAST(CAST(weight AS VARCHAR) AS BIGINT))*"},
 		{"recursion", over("WITH RECURSIVE r(k) AS (SELECT item FROM sales UNION SELECT k + 1 FROM r WHERE k < 9) FROM r"), ""},
 	})
 }
@@ -197,6 +209,9 @@ func TestTransfers(t *testing.T) {
 		{"nothing to gain", query("FROM items", "LEFT", "="), ""},
 		{"build rows are kept", query(some, "FULL", "="), ""},
 		{"NULLs match", query(some, "LEFT", "IS NOT DISTINCT FROM"), ""},
+		{"padding makes a key that the source lacks", strings.NewReplacer("s JOIN (", "s LEFT JOIN (",
+			"SELECT * FROM sales", "SELECT coalesce(i.id, 7) AS item FROM sales").Replace(query(some, "LEFT", "=")), ""},
+		{"unmatched rows have other keys", strings.Replace(query(some, "LEFT", "="), "s JOIN (", "s LEFT JOIN (", 1), ""},
 		{"volatile source", query(some+" AND random() < 0.5", "LEFT", "="), ""},
 		{"source with a limit", query("SELECT * FROM items LIMIT 10000", "LEFT", "="), ""},
 	})
