@@ -1,7 +1,6 @@
 package csv
 
 import (
-	"context"
 	"fmt"
 	"slices"
 	"strconv"
@@ -48,7 +47,7 @@ func Open(in format.Input) (format.Dataset, error) {
 			return d, err
 		}
 	}
-	return d, d.surveyAll(in.Context, in.Paths)
+	return d, d.surveyAll(in)
 }
 
 func (d *dataset) findFields(in format.Input) error {
@@ -193,14 +192,14 @@ func (d *dataset) surveySample(paths []string) error {
 	return d.decide(s.columns)
 }
 
-func (d *dataset) surveyAll(ctx context.Context, paths []string) error {
+func (d *dataset) surveyAll(in format.Input) error {
 	var surveyors []*surveyor
 	scan := textfile.Scan[*layout]{Start: d.start, NewParser: func() textfile.Parser[*layout] {
 		s := d.newSurveyor()
 		surveyors = append(surveyors, s)
 		return s.parse
 	}}
-	if err := scan.Survey(ctx, paths); err != nil {
+	if err := scan.Survey(in); err != nil {
 		return err
 	}
 	all := d.newSurveyor()

@@ -1,8 +1,10 @@
 package files
 
 import (
+	"cmp"
 	"context"
 	"io"
+	"runtime"
 	"slices"
 	"strings"
 
@@ -25,6 +27,8 @@ type Input struct {
 	// Target, if set, lists the columns that the rows are loaded into. The
 	// source has a field for each, which may still need a cast.
 	Target []vexec.Field
+	// Threads is the most goroutines that finding the columns may use.
+	Threads int
 }
 
 // A source is a dataset, with the columns that come from its files' paths.
@@ -62,7 +66,9 @@ func Open(ctx context.Context, in Input) (vexec.External, error) {
 		return nil, err
 	}
 	s := &source{name: strings.Join(in.Paths, ", "), paths: paths}
-	input := format.Input{Context: ctx, Paths: paths, Options: options, Target: in.Target}
+	input := format.Input{
+		Context: ctx, Paths: paths, Options: options, Target: in.Target, Threads: cmp.Or(in.Threads, runtime.GOMAXPROCS(0)),
+	}
 	if in.Target != nil {
 		err = s.openForTarget(f, input, extra)
 	} else if s.dataset, err = f.open(input); err == nil {

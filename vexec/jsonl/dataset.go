@@ -70,7 +70,7 @@ func (d *dataset) survey(in format.Input) error {
 		surveyors = append(surveyors, s)
 		return s.parse
 	}}
-	if err := scan.Survey(in.Context, in.Paths); err != nil {
+	if err := scan.Survey(in); err != nil {
 		return err
 	}
 	var keys []string

@@ -19,6 +19,7 @@ type Input struct {
 	Context context.Context
 	Paths   []string // at least one
 	Options *Options
+	Threads int // at least one
 	// Target, if set, lists the columns that the rows are loaded into. The
 	// dataset has as many fields, and gives them these types where it can.
 	Target []vexec.Field

@@ -3,7 +3,6 @@ package textfile
 import (
 	"context"
 	"math"
-	"runtime"
 	"sync"
 
 	"github.com/riffledb/riffle/vexec"
@@ -85,11 +84,11 @@ func (w *worker[F]) Close() {
 
 // Survey runs the parsers over all of the files, in parallel, for what they
 // learn on the way: they must visit no morsel. It returns the earliest error.
-func (s *Scan[F]) Survey(ctx context.Context, paths []string) error {
+func (s *Scan[F]) Survey(in format.Input) error {
 	defer s.Close()
-	v := &survey{ctx: ctx, scan: s, paths: paths, failedAt: math.MaxInt}
+	v := &survey{ctx: in.Context, scan: s, paths: in.Paths, failedAt: math.MaxInt}
 	var workers sync.WaitGroup
-	for range min(runtime.GOMAXPROCS(0), 1+int(format.TotalSize(paths)/readBytes)) {
+	for range min(in.Threads, 1+int(format.TotalSize(in.Paths)/readBytes)) {
 		w := s.NewWorker()
 		workers.Go(func() {
 			defer w.Close()
