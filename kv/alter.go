@@ -41,7 +41,14 @@ func (tx *Tx) AlterTable(def *catalog.Table) (*catalog.Table, error) {
 	}
 	s := tx.editSchema(def.ID)
 	s.catalog = s.catalog.Without(t.def.Owner, t.def.Name).WithTable(def)
-	return def, tx.moveTail(tx.edit(t), altered, sources)
+	t = tx.edit(t)
+	if err := tx.moveTail(t, altered, sources); err != nil || t.numbered < 0 {
+		return def, err
+	}
+	// The column may not have numbered itself before.
+	greatest, err := tx.greatestPresent(t)
+	t.highWater = max(t.highWater, greatest)
+	return def, err
 }
 
 // prepareAlter returns the table to alter. If def adds an index, no stored row is masked.

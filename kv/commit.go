@@ -82,6 +82,9 @@ func (tx *Tx) commit() error {
 	for _, dead := range c.deadChunks {
 		db.chunks.Forget(&dead.slot)
 	}
+	if len(c.deadChunks) > 0 {
+		signal(db.upkeep.garbage)
+	}
 	db.upkeep.request(c.wantUpkeep)
 	return nil
 }
@@ -121,6 +124,13 @@ func (db *DB) publish(c commit, failure error) {
 	db.mu.Unlock()
 	db.publication.Broadcast()
 	replaced.Release()
+}
+
+// publishedState returns a state to look at, whose chunks and entries may not be read.
+func (db *DB) publishedState() *state {
+	db.mu.Lock()
+	defer db.mu.Unlock()
+	return db.published.state
 }
 
 func (db *DB) awaitPublished(number uint64) error {

@@ -34,6 +34,8 @@ type index struct {
 	// These describe the other groups, which need entries. No key of theirs lies below least, or at or above limit.
 	enteredRows  int64
 	least, limit []byte
+	// ceiling is above every stored key, in any group.
+	ceiling []byte
 }
 
 func newIndex(b *body, def *catalog.Index, space *indexSpace) index {
@@ -43,6 +45,10 @@ func newIndex(b *body, def *catalog.Index, space *indexSpace) index {
 			x.widen(b.bounds(g, def.Columns[0], vexec.WholeMorsel), b.def.Columns[def.Columns[0]].NoCase)
 			x.enteredRows += int64(g.liveRows())
 		}
+	}
+	x.ceiling = x.limit
+	if n := len(x.sorted); n > 0 {
+		x.ceiling = slices.MaxFunc([][]byte{x.limit, x.sorted[n-1].keySpan().end}, bytes.Compare)
 	}
 	return x
 }

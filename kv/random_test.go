@@ -46,7 +46,9 @@ func runModel(t *testing.T, seed uint64) {
 		case w.oneIn(40):
 			must(t, db.Vacuum(background, time.Minute))
 		case w.oneIn(20):
-			emptyCache(snapshot(t, db))
+			s := snapshot(t, db)
+			emptyCache(s)
+			s.Close()
 		case w.oneIn(25) && options.Path != "":
 			readers.Wait()
 			must(t, db.Close())
@@ -81,9 +83,8 @@ func checkNoGarbage(t *testing.T, db *DB) error {
 	return nil
 }
 
-// emptyCache evicts the chunks of s that nobody is reading, and closes s.
+// emptyCache evicts the chunks of s that nobody is reading.
 func emptyCache(s *Snapshot) {
-	defer s.Close()
 	kept := newHoldings()
 	for _, table := range s.state.tables.All {
 		kept.add(table)

@@ -27,6 +27,7 @@ type Tx struct {
 
 	packed int    // rows
 	slab   []byte // room for more
+	key    []byte // scratch
 
 	statement
 }

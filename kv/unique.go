@@ -21,36 +21,41 @@ type suspect struct {
 // watchKeys notes each unique key of r, which is about to be written, that another row has.
 // If r replaces a row, old is that row.
 func (tx *Tx) watchKeys(t *table, r row.Row, old *hit) error {
-	if len(t.indexes) == 0 {
-		return nil
-	}
-	p := tx.newProbe(t)
-	defer p.close()
 	for i := range t.indexes {
 		x := &t.indexes[i]
 		if !x.Unique() {
 			continue
 		}
-		p.soughtKey = slices.Grow(x.appendRowKey(p.soughtKey[:0], t.layout, r), 1)
-		if indexkey.HasNull(p.soughtKey) {
+		tx.key = slices.Grow(x.appendRowKey(tx.key[:0], t.layout, r), 1)
+		if t.isPastAll(i, tx.key) || indexkey.HasNull(tx.key) {
 			continue
 		}
-		if old != nil {
-			oldKey, err := p.keyOf(x, *old)
-			if err != nil {
-				return err
-			}
-			if bytes.Equal(oldKey, p.soughtKey) {
-				continue
-			}
-		}
-		if taken, err := p.hasRowIn(i, prefixSpan(p.soughtKey)); err != nil {
+		if err := tx.watchKey(t, i, tx.key, old); err != nil {
 			return err
-		} else if taken {
-			tx.suspect(t.def, x.Index, p.soughtKey)
 		}
 	}
 	return nil
+}
+
+// isPastAll reports, without a search, that no row has key or a greater one in index i.
+func (t *table) isPastAll(i int, key []byte) bool {
+	last, _ := t.tail.entries[i].Last()
+	return string(key) > last && bytes.Compare(key, t.indexes[i].ceiling) >= 0
+}
+
+func (tx *Tx) watchKey(t *table, i int, key []byte, old *hit) error {
+	p := tx.newProbe(t)
+	defer p.close()
+	if old != nil {
+		if oldKey, err := p.keyOf(&t.indexes[i], *old); err != nil || bytes.Equal(oldKey, key) {
+			return err
+		}
+	}
+	taken, err := p.hasRowIn(i, prefixSpan(key))
+	if taken {
+		tx.suspect(t.def, t.def.Indexes[i], key)
+	}
+	return err
 }
 
 // hasRowIn reports whether a row has an entry in s of index i.

@@ -25,7 +25,8 @@ type upkeep struct {
 	ctx     context.Context // ends when the database closes
 	cancel  context.CancelFunc
 	running sync.WaitGroup
-	wake    chan struct{}
+	wake    chan struct{} // signals a request
+	garbage chan struct{} // signals that chunks were deleted
 	// turn is held during a task. A sweep must not meet a fold, whose entries do not count yet.
 	turn chan struct{}
 	// writing is set while upkeep is in the writer's place.
@@ -37,7 +38,8 @@ type upkeep struct {
 }
 
 func (db *DB) startUpkeep() {
-	u := &upkeep{db: db, wake: make(chan struct{}, 1), turn: make(chan struct{}, 1), tables: map[catalog.ID]struct{}{}}
+	u := &upkeep{db: db, tables: map[catalog.ID]struct{}{}}
+	u.wake, u.garbage, u.turn = make(chan struct{}, 1), make(chan struct{}, 1), make(chan struct{}, 1)
 	u.ctx, u.cancel = context.WithCancel(context.Background())
 	db.upkeep = u
 	if db.options.ReadOnly {
@@ -46,8 +48,9 @@ func (db *DB) startUpkeep() {
 	for id := range db.head.state.tables.All {
 		u.request([]catalog.ID{id})
 	}
+	signal(u.garbage) // the last process may have closed before it reclaimed
 	u.running.Go(u.serve)
-	u.running.Go(u.releaseFiles)
+	u.running.Go(u.reclaim)
 }
 
 func (u *upkeep) stop() {
@@ -65,40 +68,27 @@ func (u *upkeep) request(tables []catalog.ID) {
 		u.tables[id] = struct{}{}
 	}
 	u.mu.Unlock()
-	u.signal()
+	signal(u.wake)
 }
 
 // DropOwned drops the TEMP tables and views of a connection that has closed. It
 // does not wait: the work is done in the background.
 func (db *DB) DropOwned(owner catalog.Owner) {
-	db.mu.Lock()
-	schema := db.published.state.catalog
-	db.mu.Unlock()
-	if schema.For(owner) == schema {
+	if schema := db.publishedState().catalog; schema.For(owner) == schema {
 		return
 	}
 	u := db.upkeep
 	u.mu.Lock()
 	u.owners = append(u.owners, owner)
 	u.mu.Unlock()
-	u.signal()
+	signal(u.wake)
 }
 
-func (u *upkeep) signal() {
+// signal leaves a signal in a channel that has room for one.
+func signal(c chan<- struct{}) {
 	select {
-	case u.wake <- struct{}{}:
+	case c <- struct{}{}:
 	default:
-	}
-}
-
-func (u *upkeep) releaseFiles() {
-	for {
-		select {
-		case <-u.ctx.Done():
-			return
-		case <-u.db.store.FilesChanged:
-			u.db.store.DropIdleIterators()
-		}
 	}
 }
 
@@ -172,12 +162,19 @@ func (u *upkeep) tend(id catalog.ID) (err error) {
 	s.Close()
 	for i := range t.indexes {
 		if x := &t.indexes[i]; u.db.wantsSweep(x) {
-			if err := sweep(id, x.space, u.write); err != nil {
+			if err := u.sweep(id, x.space); err != nil {
 				return err
 			}
 		}
 	}
 	return nil
+}
+
+func (u *upkeep) sweep(table catalog.ID, space *indexSpace) error {
+	if err := sweep(table, space, u.write); err != nil {
+		return err
+	}
+	return u.db.store.Compact(u.ctx, makeKey(entryKind, space.id), makeKey(entryKind, space.id+1))
 }
 
 // fold builds a new body from a snapshot, and takes the writer's place only to install it.

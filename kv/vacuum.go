@@ -43,7 +43,7 @@ func (db *DB) Vacuum(ctx context.Context, busyTimeout time.Duration) error {
 			return err
 		}
 	}
-	return db.store.Compact(ctx)
+	return db.store.Compact(ctx, makeKey(recordKind), makeKey(entryKind+1))
 }
 
 func vacuumTable(id catalog.ID, write func(func(*Tx) error) error) error {

@@ -16,32 +16,17 @@ var padding [paddingBytes]byte
 
 // A paddedFS writes zeros ahead of the end of a new log. Syncing a file that has
 // grown also commits the file system's journal, which can double the time of a small
-// commit; overwriting does not. Pebble's own reuse of logs has the same effect, but
-// begins only after megabytes, and it reads zeros as the end of a log.
+// commit; overwriting does not. Pebble reads zeros as the end of a log.
 type paddedFS struct{ vfs.FS }
 
 func (fs paddedFS) Unwrap() vfs.FS { return fs.FS }
 
 func (fs paddedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	file, err := fs.FS.Create(name, category)
-	return padIfLog(name, file, err)
-}
-
-func (fs paddedFS) ReuseForWrite(old, name string, category vfs.DiskWriteCategory) (vfs.File, error) {
-	file, err := fs.FS.ReuseForWrite(old, name, category)
-	return padIfLog(name, file, err)
-}
-
-func padIfLog(name string, file vfs.File, err error) (vfs.File, error) {
 	if err != nil || !strings.HasSuffix(name, ".log") {
 		return file, err
 	}
-	info, err := file.Stat()
-	if err != nil {
-		_ = file.Close() // the first failure is the one to report
-		return nil, err
-	}
-	return &logFile{File: file, size: info.Size()}, nil
+	return &logFile{File: file}, nil
 }
 
 // A logFile is written and synced by one goroutine at a time.

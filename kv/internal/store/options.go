@@ -33,6 +33,7 @@ func (s *Store) newOptions(config Config) *pebble.Options {
 		L0StopWritesThreshold:       math.MaxInt32,
 		FlushDelayDeleteRange:       reclaimDelay,
 		MaxOpenFiles:                500, // the host needs descriptors too
+		Cleaner:                     logDeleter{},
 		Logger:                      silence{},
 		EventListener: &pebble.EventListener{
 			// Whoever reads damaged data gets an error. By default Pebble also exits.
@@ -60,6 +61,16 @@ func splitByFirstByte(start []byte) (policy pebble.SpanPolicy, end []byte, err e
 	}
 	return policy, end, nil
 }
+
+// A logDeleter deletes old logs, which Pebble would otherwise keep for reuse, each as
+// large as its largest batch. Pebble keeps none for a cleaner with the unexported
+// method of an ArchiveCleaner, whose other methods DeleteCleaner hides.
+type logDeleter struct {
+	pebble.DeleteCleaner
+	wantsLogs
+}
+
+type wantsLogs struct{ pebble.ArchiveCleaner }
 
 type silence struct{}
 

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"io/fs"
-	"math"
 	"sync"
 	"sync/atomic"
 	"syscall"
@@ -160,14 +159,21 @@ func (s *Store) Flush() error {
 	return s.check(s.db.Flush())
 }
 
-// Compact gives back the space of all that is deleted and that no snapshot sees.
-func (s *Store) Compact(ctx context.Context) error {
+// Compact gives back the space of what is deleted from start up to end, unless a snapshot sees it.
+func (s *Store) Compact(ctx context.Context, start, end []byte) error {
 	if err := s.Flush(); err != nil {
 		return err
 	}
-	err := s.db.Compact(ctx, []byte{0}, []byte{math.MaxUint8}, false)
+	err := s.db.Compact(ctx, start, end, false)
 	s.DropIdleIterators()
+	s.db.TestOnlyWaitForCleaning() // despite its name, the one way to know that the files are gone
 	return s.check(err)
+}
+
+// DiskBytes estimates the space that the keys from start up to end take, deleted or not.
+func (s *Store) DiskBytes(start, end []byte) (int64, error) {
+	bytes, err := s.db.EstimateDiskUsage(start, end)
+	return int64(bytes), Failure(err)
 }
 
 func (s *Store) filesChanged() {

@@ -1,0 +1,53 @@
+package cache
+
+import (
+	"errors"
+	"testing"
+
+	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/memory"
+)
+
+type page []byte
+
+func (page) HeapBytes() int { return 0 }
+
+func TestEvictsWhatIsNeitherPinnedNorLatelyUsed(t *testing.T) {
+	const size = 32 << 10
+	pool := memory.NewPool(3 * size)
+	c := New[page](pool)
+	defer c.Close()
+	var slots [5]Slot[page]
+	fill := func(i int) error {
+		_, err := c.Pin(&slots[i], size, func(p []byte) (page, error) { p[0] = byte(i); return p, nil })
+		return err
+	}
+	holds := func(i int) bool {
+		p, ok := slots[i].TryPin()
+		if ok {
+			defer slots[i].Unpin()
+		}
+		return ok && p[0] == byte(i)
+	}
+	if err := errors.Join(fill(0), fill(1), fill(2)); err != nil {
+		t.Fatal(err)
+	}
+	if err := fill(3); fault.CodeOf(err) != fault.OutOfMemory {
+		t.Errorf("with every page pinned, got error %v", err)
+	}
+	slots[1].Unpin()
+	slots[2].Unpin()
+	holds(1)
+	if err := fill(3); err != nil || !holds(0) || !holds(1) || holds(2) {
+		t.Errorf("got error %v, or slot 2 was not the one evicted", err)
+	}
+
+	c.Forget(&slots[1])
+	failure := errors.New("unreadable")
+	if _, err := c.Pin(&slots[4], size, func([]byte) (page, error) { return nil, failure }); err != failure {
+		t.Errorf("got error %v, want that of the fill", err)
+	}
+	if held := c.account.Held(); holds(1) || holds(4) || held != 2*size {
+		t.Errorf("it holds %d bytes, want two pages", held)
+	}
+}

@@ -1,0 +1,38 @@
+package folder
+
+import (
+	"errors"
+	"os"
+	"path/filepath"
+	"testing"
+
+	"github.com/cockroachdb/pebble/v2/vfs"
+
+	"github.com/riffledb/riffle/vexec/fault"
+)
+
+func TestFolderIsBlankUntilItsStoreIsWhole(t *testing.T) {
+	path, failure := t.TempDir(), errors.New("no room")
+	for _, outcome := range []error{failure, nil} {
+		f, err := Open(vfs.Default, path, false)
+		if err != nil || !f.Blank {
+			t.Fatalf("got error %v, or a folder that is not blank", err)
+		}
+		if err := errors.Join(f.Create(func() error { return outcome }), f.Close()); !errors.Is(err, outcome) {
+			t.Fatalf("got error %v, want %v", err, outcome)
+		}
+	}
+	f, err := Open(vfs.Default, path, true)
+	if err != nil || f.Blank {
+		t.Fatalf("got error %v, or a blank folder", err)
+	}
+	defer func() { _ = f.Close() }()
+
+	link := filepath.Join(t.TempDir(), "link")
+	if err := os.Symlink(path, link); err != nil {
+		t.Skip("cannot try the lock through a link: ", err)
+	}
+	if _, err := Open(vfs.Default, link, false); fault.CodeOf(err) != fault.Locked {
+		t.Errorf("opening it again through a link gave %v", err)
+	}
+}
