@@ -32,6 +32,41 @@ func blobPart(p part, encode encoder, prefer func(later, earlier string) bool) p
 	return p
 }
 
+// A contest picks one row of each group. Unlike a blobPart it encodes only the rows that take the lead.
+type contest struct {
+	blobs
+	// judge returns a test of whether a row of args beats a state, like prefer.
+	judge     func(args []*vector.Vector) func(row int, state string) bool
+	appendRow rowEncoder
+	encoded   []byte
+}
+
+func contestPart(p part, rules contest) part {
+	p.partial = types.Blob
+	p.make = func(account *memory.Account) accumulator {
+		c := rules
+		c.typ, c.account = types.Blob, account
+		return &c
+	}
+	return p
+}
+
+func (c *contest) update(groups []uint32, args []*vector.Vector) error {
+	beats := c.judge(args)
+	for row, group := range groups {
+		if c.has(group) && !beats(row, vector.AsString(c.get(group))) {
+			continue
+		}
+		if c.encoded = c.appendRow(c.encoded[:0], args, row); len(c.encoded) == 0 {
+			continue
+		}
+		if err := c.set(group, vector.AsString(c.encoded)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 func (b *blobs) update(groups []uint32, args []*vector.Vector) error {
 	encoded, err := b.encode(&b.scratch, args)
 	if err != nil {
@@ -101,9 +136,10 @@ func finishBlobs(empty types.Value, finish func(state string) types.Value) finis
 
 func asItIs(_ *vector.Vector, args []*vector.Vector) (*vector.Vector, error) { return args[0], nil }
 
-// encodeRows makes an encoder of a function that appends one row's state. If it
-// appends nothing, the row is left out.
-func encodeRows(appendRow func(dst []byte, args []*vector.Vector, row int) []byte) encoder {
+// A rowEncoder appends one row's state. If it appends nothing, the row is left out.
+type rowEncoder func(dst []byte, args []*vector.Vector, row int) []byte
+
+func encodeRows(appendRow rowEncoder) encoder {
 	return func(scratch *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
 		var state []byte
 		states := vector.Reset[string](scratch, types.Blob, args[0].Len())

@@ -1,6 +1,7 @@
 package aggregate
 
 import (
+	"cmp"
 	"math"
 	"strings"
 
@@ -104,24 +105,35 @@ func (e extreme) nullableArgument(args []Arg) (*Func, error) {
 // pick keeps the best key, followed by the value in its row.
 func (e extreme) pick(prefix string, args []Arg, keepsNulls bool) *Func {
 	t, keyType := args[0].Type, args[1].Type
-	encode := encodeRows(func(dst []byte, args []*vector.Vector, row int) []byte {
+	rules := contest{judge: e.judge, appendRow: func(dst []byte, args []*vector.Vector, row int) []byte {
 		if key := args[1].Value(row); !key.IsNull() {
 			return appendNullable(appendItem(dst, key), args[0].Value(row))
 		}
 		return dst
-	})
-	prefer := func(later, earlier string) bool {
+	}}
+	rules.prefer = func(later, earlier string) bool {
 		a, _ := cutItem(keyType, later)
 		b, _ := cutItem(keyType, earlier)
 		return types.Compare(a, b) == e.sign
 	}
-	p := part{name: prefix + e.name, args: []int{0, 1}, keepsNulls: keepsNulls, partial: types.Blob}
 	return &Func{
 		Args: []types.Type{t, keyType}, Result: t, Order: OrderBreaksTies, Duplicates: DuplicatesHarmless,
-		parts: []part{blobPart(p, encode, prefer)},
+		parts: []part{contestPart(part{name: prefix + e.name, args: []int{0, 1}, keepsNulls: keepsNulls}, rules)},
 		finish: finishBlobs(types.Value{}, func(state string) types.Value {
 			_, rest := cutItem(keyType, state)
 			return readNullable(t, rest)
 		}),
+	}
+}
+
+func (e extreme) judge(args []*vector.Vector) func(row int, state string) bool {
+	keys := args[1]
+	if keys.Type.Physical() == types.PhysicalInt64 {
+		values := vector.Values[int64](keys)
+		return func(row int, state string) bool { return cmp.Compare(values[row], viewAs[int64](state)[0]) == e.sign }
+	}
+	return func(row int, state string) bool {
+		best, _ := cutItem(keys.Type, state)
+		return types.Compare(keys.Value(row), best) == e.sign
 	}
 }

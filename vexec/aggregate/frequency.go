@@ -13,22 +13,37 @@ type frequency struct {
 
 // frequencies counts the different items of a list, in order of their first appearance.
 func frequencies(t types.Type, list string) []frequency {
+	switch {
+	case t.Physical() == types.PhysicalString:
+		return countBy(t, list, types.Value.Text)
+	case t == types.Double:
+		return countBy(t, list, func(v types.Value) int64 { return types.FloatKey(v.Float64()) })
+	case t == types.Interval:
+		return countBy(t, list, func(v types.Value) int64 { return v.Int128().Hi })
+	case t.Physical() == types.PhysicalInt128:
+		return countBy(t, list, types.Value.Int128)
+	}
 	var counted []frequency
-	places := make(map[types.Value]int)
+	places := make(map[int64]int32)
+	for _, n := range viewAs[int64](list) {
+		if place, ok := places[n]; ok {
+			counted[place].count++
+		} else {
+			places[n], counted = int32(len(counted)), append(counted, frequency{types.NewInt64(t, n), 1})
+		}
+	}
+	return counted
+}
+
+func countBy[K comparable](t types.Type, list string, keyOf func(types.Value) K) []frequency {
+	var counted []frequency
+	places := make(map[K]int32)
 	for value := range items(t, list) {
-		key := value
-		switch t {
-		case types.Double:
-			key = types.NewInt64(t, types.FloatKey(value.Float64()))
-		case types.Interval:
-			key = types.NewInt64(t, value.Int128().Hi)
+		if place, ok := places[keyOf(value)]; ok {
+			counted[place].count++
+		} else {
+			places[keyOf(value)], counted = int32(len(counted)), append(counted, frequency{value, 1})
 		}
-		place, ok := places[key]
-		if !ok {
-			place, places[key] = len(counted), len(counted)
-			counted = append(counted, frequency{value: value})
-		}
-		counted[place].count++
 	}
 	return counted
 }

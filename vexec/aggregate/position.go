@@ -5,15 +5,12 @@ import (
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
-func never(_, _ string) bool  { return false }
-func always(_, _ string) bool { return true }
-
 func anyValue(t types.Type) *Func {
 	const name = "any"
 	var p part
 	switch t.Physical() {
 	case types.PhysicalString:
-		p = blobPart(part{name: name, args: []int{0}, partial: t}, asItIs, never)
+		p = blobPart(part{name: name, args: []int{0}, partial: t}, asItIs, func(_, _ string) bool { return false })
 	case types.PhysicalInt128:
 		p = operation[types.Int128]{apply: keepFirst[types.Int128]}.part(name, t)
 	default:
@@ -33,16 +30,21 @@ func keepFirst[T fixedWidth](states []T, seen []uint8, groups []uint32, values [
 	}
 }
 
-func first(t types.Type) *Func { return byPosition("first", t, never) }
-func last(t types.Type) *Func  { return byPosition("last", t, always) }
+func first(t types.Type) *Func { return byPosition("first", t, false) }
+func last(t types.Type) *Func  { return byPosition("last", t, true) }
 
-func byPosition(name string, t types.Type, prefer func(later, earlier string) bool) *Func {
-	encode := encodeRows(func(dst []byte, args []*vector.Vector, row int) []byte {
-		return appendNullable(dst, args[0].Value(row))
-	})
+func byPosition(name string, t types.Type, laterWins bool) *Func {
+	beats := func(int, string) bool { return laterWins }
+	rules := contest{
+		judge: func([]*vector.Vector) func(int, string) bool { return beats },
+		appendRow: func(dst []byte, args []*vector.Vector, row int) []byte {
+			return appendNullable(dst, args[0].Value(row))
+		},
+	}
+	rules.prefer = func(_, _ string) bool { return laterWins }
 	return &Func{
 		Args: []types.Type{t}, Result: t, Order: OrderFollowed,
-		parts:  []part{blobPart(part{name: name, args: []int{0}, keepsNulls: true, partial: types.Blob}, encode, prefer)},
+		parts:  []part{contestPart(part{name: name, args: []int{0}, keepsNulls: true}, rules)},
 		finish: finishBlobs(types.Value{}, func(state string) types.Value { return readNullable(t, state) }),
 	}
 }

@@ -61,7 +61,7 @@ func jsonObject(args []Arg) (*Func, error) {
 }
 
 // jsonGroup joins elements that each start with a comma, and puts brackets around them.
-func jsonGroup(p part, brackets string, args []types.Type, element func([]byte, []*vector.Vector, int) []byte) *Func {
+func jsonGroup(p part, brackets string, args []types.Type, element rowEncoder) *Func {
 	p.keepsNulls, p.partial = true, types.Blob
 	return &Func{
 		Args: args, Result: types.JSON, Order: OrderFollowed, Collects: true,

@@ -40,24 +40,6 @@ func (a *aggregation) tableOf(w *pipeline.Worker) (_ *table, err error) {
 	return a.tables[w.ID], err
 }
 
-// update adds the rows of b, whose keys are at the given positions, to the calls of a feed.
-func (a *aggregation) update(w *pipeline.Worker, feed int, b *vector.Batch, keys []int) error {
-	t, err := a.tableOf(w)
-	if err != nil {
-		return err
-	}
-	return t.update(feed, b, keys)
-}
-
-// merge adds exported states, whose keys are at the given positions of b.
-func (a *aggregation) merge(w *pipeline.Worker, b *vector.Batch, keys []int, partials []*vector.Vector) error {
-	t, err := a.tableOf(w)
-	if err != nil {
-		return err
-	}
-	return t.merge(t.picker.pick(b.Cols, keys), partials, b.N)
-}
-
 // partials returns the number of columns of exported states.
 func (a *aggregation) partials() int { return len(a.rowTypes) - len(a.keys.stored) }
 

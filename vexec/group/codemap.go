@@ -50,7 +50,7 @@ func (m *codeMap) allocate(expected int) (err error) {
 		m.direct, err = memory.MakeZeroed[uint32](m.account, int(m.span))
 		return err
 	}
-	width := bits.Len(uint(max(minHashSlots, 2*expected) - 1))
+	width := slotBits(expected)
 	m.shift = uint(64 - width)
 	m.hashed, err = memory.MakeZeroed[codeSlot](m.account, 1<<width)
 	return err
@@ -82,6 +82,13 @@ func (m *codeMap) assign(numbers []uint32, codes []uint64, fresh []uint16) ([]ui
 	m.count += len(fresh)
 	m.growing = len(fresh) > 0
 	return fresh, nil
+}
+
+// slotBits sizes a hash table for some entries. One that stays in the cache
+// anyway gets more room, for fewer collisions and fewer moves.
+func slotBits(entries int) int {
+	const roomySlots = 64 << 10
+	return min(32, bits.Len(uint(max(minHashSlots, 2*entries, min(4*entries, roomySlots))-1)))
 }
 
 // isCrowded reports whether a hash table must grow before it takes a batch of rows.
@@ -148,19 +155,22 @@ func (m *codeMap) grow(expected int) error {
 	if err := m.allocate(expected); err != nil {
 		return err
 	}
+	used := 0
+	for _, slot := range old { // without a branch, since every other slot is empty
+		old[used] = slot
+		used += int(-slot.number >> 31)
+	}
 	mask := uint64(len(m.hashed) - 1)
-	for _, slot := range old {
-		switch {
-		case slot.number == 0:
-		case m.direct != nil:
+	for _, slot := range old[:used] {
+		if m.direct != nil {
 			m.direct[slot.code] = slot.number
-		default:
-			place := m.home(slot.code)
-			for m.hashed[place].number != 0 {
-				place = (place + 1) & mask
-			}
-			m.hashed[place] = slot
+			continue
 		}
+		place := m.home(slot.code)
+		for m.hashed[place].number != 0 {
+			place = (place + 1) & mask
+		}
+		m.hashed[place] = slot
 	}
 	return nil
 }

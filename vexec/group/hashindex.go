@@ -1,8 +1,6 @@
 package group
 
 import (
-	"math/bits"
-
 	"github.com/riffledb/riffle/vexec/hashkey"
 	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/memory"
@@ -30,17 +28,20 @@ func (h *hashIndex) reserve(used, rows int) error {
 	if !isCrowded(len(h.slots), used, rows) {
 		return nil
 	}
-	width := min(32, bits.Len(uint(max(minHashSlots, 2*(used+rows))-1)))
+	width := slotBits(used + rows)
 	slots, err := memory.MakeZeroed[uint64](h.account, 1<<width)
 	if err != nil {
 		return err
 	}
 	old := h.slots
 	h.slots, h.shift = slots, uint(64-width)
-	for _, slot := range old {
-		if slot != 0 {
-			h.insert(slot)
-		}
+	filled := 0
+	for _, slot := range old { // without a branch, since every other slot is empty
+		old[filled] = slot
+		filled += int(-uint32(slot) >> 31)
+	}
+	for _, slot := range old[:filled] {
+		h.insert(slot)
 	}
 	memory.Free(h.account, old)
 	return nil

@@ -26,6 +26,7 @@ type index struct {
 	packer        packer
 	codes         codeMap
 	hash          hashIndex
+	expected      int // groups, going by how many there were before
 
 	groups []uint32
 	fresh  []uint16
@@ -90,7 +91,7 @@ func (x *index) admit(keys []*vector.Vector, n int) error {
 
 // repack enters the groups under their new codes, with room for n more.
 func (x *index) repack(n int) error {
-	if err := x.codes.reset(x.packer.span, x.len()+n); err != nil || x.len() == 0 {
+	if err := x.codes.reset(x.packer.span, max(x.len()+n, x.expected)); err != nil || x.len() == 0 {
 		return err
 	}
 	room := min(vector.BatchRows, x.len())
@@ -126,6 +127,7 @@ func (x *index) bytes() int64 { return x.rows.Bytes() + x.codes.bytes() + x.hash
 
 // clear forgets all groups, and keeps room for as many.
 func (x *index) clear() {
+	x.expected = min(x.len(), smallTable)
 	x.rows.Clear()
 	x.codes.close()
 	clear(x.hash.slots)
@@ -137,4 +139,5 @@ func (x *index) close() {
 	x.hash.close()
 	x.clear()
 	x.rows.Close()
+	x.expected = 0
 }

@@ -37,12 +37,12 @@ func (t *table) len() int {
 	return t.index.len()
 }
 
-// update adds the rows of b, whose keys are at the given positions, to the calls of a feed.
-func (t *table) update(feed int, b *vector.Batch, keys []int) error {
+// update adds the rows of b, which have the given keys, to the calls of a feed.
+func (t *table) update(keys []*vector.Vector, feed int, b *vector.Batch) error {
 	if len(keys) == 0 {
 		return t.states.Update(feed, nil, b)
 	}
-	groups, err := t.groupsOf(t.picker.pick(b.Cols, keys), b.N)
+	groups, err := t.groupsOf(keys, b.N)
 	if err != nil {
 		return err
 	}

@@ -3,7 +3,7 @@
 //
 // Keys are turned into unsigned words that order as the keys do, and rows are
 // sorted by radix on one word at a time; only rows that tie look at the next.
-// Rows with equal keys keep the order of the input, unless the sort spilled.
+// Rows with equal keys keep the order of the input, unless it spilled.
 // Start reading at sort.go.
 //
 // It is part of Riffle's engine and is not offered as an API.

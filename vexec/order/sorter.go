@@ -2,6 +2,7 @@ package order
 
 import (
 	"math"
+	"slices"
 	"sync"
 
 	"github.com/riffledb/riffle/vexec/memory"
@@ -72,6 +73,11 @@ func (s *Sorter) release(workers []pending) {
 		s.x.Memory.Release(workers[i].reserved)
 		workers[i].reserved = 0
 	}
+}
+
+// IsEmpty reports whether no rows were collected.
+func (s *Sorter) IsEmpty() bool {
+	return !s.Spilled() && !slices.ContainsFunc(s.workers, func(p pending) bool { return p.reserved > 0 })
 }
 
 // Spilled reports whether some rows are on disk, which rules out [Sorter.Table].

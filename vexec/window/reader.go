@@ -18,7 +18,7 @@ type rowReader interface {
 
 func (s *sequence) newReader() rowReader {
 	if s.disk != nil {
-		return &diskReader{diskRows: s.disk, types: s.window.Types}
+		return &diskReader{diskRows: s.disk, types: s.types}
 	}
 	return &memoryReader{sequence: s}
 }
@@ -46,17 +46,13 @@ type diskRows struct {
 
 func (s *sequence) loadToDisk() error {
 	defer s.sorter.Close()
-	file, err := spill.Create(s.x, s.window.Types)
+	file, err := spill.Create(s.x, s.types)
 	if err != nil {
 		return err
 	}
 	s.disk = &diskRows{file: file}
-	columns := make([]int, len(s.window.Types))
-	for i := range columns {
-		columns[i] = i
-	}
 	writer := file.NewWriter()
-	return s.sorter.Emit(columns, pipeline.InOrder(func(b *vector.Batch) error {
+	return s.sorter.Emit(allColumns(s.types), pipeline.InOrder(func(b *vector.Batch) error {
 		if s.rows+b.N > vector.MaxTableRows {
 			return fault.New(fault.LimitExceeded, "a window cannot take more than %d rows", vector.MaxTableRows)
 		}

@@ -14,6 +14,7 @@ import (
 type sequence struct {
 	x      *pipeline.Execution
 	window *Window
+	types  []types.Type // of the input's columns, as they are kept
 	rows   int
 
 	sorter *order.Sorter
@@ -29,14 +30,6 @@ type sequence struct {
 
 func (s *sequence) load() (err error) {
 	w := s.window
-	var keys []order.Key
-	for _, column := range w.Partition {
-		keys = append(keys, order.Key{Column: column})
-	}
-	s.sorter = order.NewSorter(s.x, w.Types, append(keys, w.Order...))
-	if err := w.Input.Run(s.x, s.sorter.Collect); err != nil {
-		return err
-	}
 	if s.sorter.Spilled() {
 		err = s.loadToDisk()
 	} else {
@@ -174,7 +167,7 @@ func (s *sequence) notNull(column int) (*marks, error) {
 
 func (s *sequence) loadRangeKey() error {
 	column := s.window.Order[0].Column
-	s.rangeKey = vector.NewTable(s.x.Memory, s.window.Types[column:column+1])
+	s.rangeKey = vector.NewTable(s.x.Memory, s.types[column:column+1])
 	if err := s.rangeKey.Reserve(s.rows); err != nil {
 		return err
 	}
@@ -202,7 +195,6 @@ func placesFrom(scratch []uint32, first, n int) []uint32 {
 }
 
 func (s *sequence) close() {
-	s.sorter.Close()
 	if s.disk != nil {
 		s.disk.file.Close()
 	}

@@ -32,6 +32,9 @@ type Window struct {
 	Partition []int
 	Order     []order.Key
 	Calls     []Call
+	// Limit, if not zero, lets the window leave out rows whose rank is greater,
+	// and give them any greater rank. Every call is then rank or row_number.
+	Limit int64
 }
 
 // unitRows is the fewest rows that a worker takes at a time.
@@ -39,11 +42,21 @@ const unitRows = 8 * vector.BatchRows
 
 // Run implements [pipeline.Node].
 func (w *Window) Run(x *pipeline.Execution, out pipeline.Consumer) error {
-	s := &sequence{x: x, window: w}
+	in := newIntake(x, w)
+	defer in.close()
+	s, out, err := in.run(out)
+	if err != nil {
+		return err
+	}
 	defer s.close()
 	if err := s.load(); err != nil || s.rows == 0 {
 		return err
 	}
+	return w.evaluate(s, out)
+}
+
+func (w *Window) evaluate(s *sequence, out pipeline.Consumer) error {
+	x := s.x
 	makers := make([]func(rowReader) evaluator, len(w.Calls))
 	for i := range w.Calls {
 		var err error

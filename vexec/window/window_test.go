@@ -236,8 +236,35 @@ func TestWindowAgainstModel(t *testing.T) {
 			w := randomWindow(t, seed, size.rows, size.partitions)
 			t.Run(fmt.Sprintf("%s/seed=%d", w.Calls[0].Func.Name, seed), func(t *testing.T) {
 				t.Logf("%+v, ordered by %+v", w.Calls[0], w.Order)
-				rowtest.Settings[seed%len(rowtest.Settings)].Expect(t, w, model(w), false)
+				setting := rowtest.Settings[seed%len(rowtest.Settings)]
+				// Peers would lose the input's order where numbering gives up.
+				w.Input.(*rowtest.Source).Flat = setting.Spill
+				setting.Expect(t, w, model(w), false)
 			})
+		}
+	}
+}
+
+func TestLimitKeepsTheBestRows(t *testing.T) {
+	const rankSeed = 1
+	keyTypes := []types.Type{types.BigInt, types.Double, types.Varchar, types.HugeInt, types.Interval}
+	for i := range 3 * len(keyTypes) {
+		random := rand.New(rand.NewPCG(uint64(i), 9))
+		source := rowtest.Generate(random, 8000, rowtest.Column{Type: types.Varchar, Distinct: 1 + i%3*20},
+			rowtest.Column{Type: keyTypes[i%len(keyTypes)], Distinct: 900, Nulls: 0.01, Extreme: i%2 == 0})
+		w := randomWindow(t, rankSeed, 1, 1)
+		w.Input, w.Types, w.Partition = source, source.Types, w.Partition[:min(1, i%3)]
+		w.Order[0].Desc, w.Order[0].NullsFirst = random.IntN(2) == 0, random.IntN(2) == 0
+		limit := 1 + random.Int64N(30)
+		beyond := func(row rowtest.Row) bool { return row[2].Int64() > limit }
+		want := rowtest.Spell(slices.DeleteFunc(rowtest.Settings[0].Run(t, w), beyond), false)
+		w.Limit = limit
+		got := rowtest.Settings[i%len(rowtest.Settings)].Run(t, w)
+		if len(w.Partition) == 0 && len(got) == len(source.Rows) {
+			t.Errorf("case %d: no row was left out", i)
+		}
+		if !slices.Equal(rowtest.Spell(slices.DeleteFunc(got, beyond), false), want) {
+			t.Errorf("case %d: the rows of rank %d or better differ", i, limit)
 		}
 	}
 }

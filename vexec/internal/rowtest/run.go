@@ -73,7 +73,7 @@ func (s Setting) Run(t testing.TB, node pipeline.Node) []Row {
 // Expect fails the test unless node gives want, in that order if ordered is set.
 func (s Setting) Expect(t testing.TB, node pipeline.Node, want []Row, ordered bool) {
 	t.Helper()
-	got, wanted := spell(s.Run(t, node), ordered), spell(want, ordered)
+	got, wanted := Spell(s.Run(t, node), ordered), Spell(want, ordered)
 	for i := range min(len(got), len(wanted)) {
 		if got[i] != wanted[i] {
 			t.Fatalf("%+v: row %d of %d is\n%q, want\n%q of %d", s, i, len(got), got[i], wanted[i], len(wanted))
@@ -84,7 +84,8 @@ func (s Setting) Expect(t testing.TB, node pipeline.Node, want []Row, ordered bo
 	}
 }
 
-func spell(rows []Row, ordered bool) []string {
+// Spell returns rows as text, which is sorted unless they are ordered.
+func Spell(rows []Row, ordered bool) []string {
 	lines := make([]string, len(rows))
 	for i, row := range rows {
 		lines[i] = row.String()

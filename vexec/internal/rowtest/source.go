@@ -15,6 +15,7 @@ type Source struct {
 	Types []types.Type
 	Rows  []Row
 	Seed  uint64
+	Flat  bool // no other forms
 }
 
 // Run implements [pipeline.Node].
@@ -52,7 +53,7 @@ func (s *Source) batchOf(rows []Row, random *rand.Rand) *vector.Batch {
 		}
 		base.Truncate(len(places))
 		switch form := random.IntN(4); {
-		case form == 0:
+		case form == 0 || s.Flat:
 			vector.Gather(v, base, codes)
 		case form == 1 && len(places) == 1:
 			v.SetConstant(rows[0][column], len(rows))

@@ -1,0 +1,163 @@
+package window
+
+import (
+	"encoding/binary"
+	"math"
+
+	"github.com/riffledb/riffle/vexec/group"
+	"github.com/riffledb/riffle/vexec/memory"
+	"github.com/riffledb/riffle/vexec/order"
+	"github.com/riffledb/riffle/vexec/pipeline"
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// maxScores bounds a shortlist. Beyond it, partitions are too many or too long for it to pay.
+const maxScores = 512 << 10
+
+// A shortlist is one worker's knowledge of the best rows of each partition, by
+// which it drops those that cannot rank within the window's limit.
+type shortlist struct {
+	x          *pipeline.Execution
+	window     *Window
+	feeds      *order.Sorter
+	partitions *group.Set // nil if there is only one
+	// best holds a heap of Limit scores for each partition, with the worst on top.
+	best   []int64
+	closed bool
+
+	keys    vector.Batch
+	numbers []uint32
+	scores  []int64
+	kept    []uint16
+	pruned  *vector.Batch
+}
+
+func newShortlist(x *pipeline.Execution, w *Window, like *vector.Batch, feeds *order.Sorter) *shortlist {
+	l := &shortlist{x: x, window: w, feeds: feeds, pruned: vector.NewBatch(len(like.Cols)), closed: w.Limit > maxScores}
+	var keyTypes []types.Type
+	for _, column := range w.Partition {
+		keyTypes = append(keyTypes, like.Cols[column].Type)
+	}
+	if keyTypes != nil {
+		l.partitions = group.NewSet(x.Memory, keyTypes)
+	}
+	return l
+}
+
+// prune returns the rows of b that may be needed, valid until the next call.
+func (l *shortlist) prune(b *vector.Batch) (*vector.Batch, error) {
+	if l.closed {
+		return b, nil
+	}
+	if err := l.findPartitions(b); err != nil || l.closed {
+		return b, err
+	}
+	key, limit := l.window.Order[0], int(l.window.Limit)
+	l.scores, l.kept = score(l.scores, b.Cols[key.Column], key), l.kept[:0]
+	for row, score := range l.scores {
+		heap := l.best[int(l.numbers[row])*limit:][:limit]
+		if score > heap[0] {
+			continue
+		}
+		replaceTop(heap, score)
+		l.kept = append(l.kept, uint16(row))
+	}
+	if len(l.kept) == b.N {
+		return b, nil
+	}
+	l.pruned.Gather(b, l.kept)
+	return l.pruned, nil
+}
+
+func (l *shortlist) findPartitions(b *vector.Batch) (err error) {
+	count := 1
+	if l.partitions == nil {
+		l.numbers = vector.Sized(l.numbers, b.N) // which stay zero
+	} else {
+		l.keys.Cols, l.keys.N = l.keys.Cols[:0], b.N
+		for _, column := range l.window.Partition {
+			l.keys.Cols = append(l.keys.Cols, b.Cols[column])
+		}
+		if l.numbers, err = l.partitions.Number(&l.keys); err != nil {
+			return err
+		}
+		count = l.partitions.Len()
+	}
+	known, needed := len(l.best), count*int(l.window.Limit)
+	if needed > maxScores || l.partitions != nil && l.x.Memory.Pool().Limit()/64 < l.partitions.Bytes() {
+		l.close()
+		return nil
+	}
+	if l.best, err = memory.Grow(l.x.Memory, l.best, needed); err != nil {
+		return err
+	}
+	for i := known; i < needed; i++ {
+		l.best[i] = math.MaxInt64
+	}
+	return nil
+}
+
+func replaceTop(heap []int64, score int64) {
+	at := 0
+	for child := 1; child < len(heap); at, child = child, 2*child+1 {
+		if child+1 < len(heap) && heap[child+1] > heap[child] {
+			child++
+		}
+		if heap[child] <= score {
+			break
+		}
+		heap[at] = heap[child]
+	}
+	heap[at] = score
+}
+
+// score gives each row a number such that a row with a greater one sorts later. Rows that differ may tie.
+func score(scratch []int64, v *vector.Vector, key order.Key) []int64 {
+	scores := vector.Sized(scratch, v.Len())
+	switch v.Type.Physical() {
+	case types.PhysicalInt64:
+		copy(scores, vector.Values[int64](v))
+	case types.PhysicalFloat64:
+		for i, f := range vector.Values[float64](v) {
+			scores[i] = types.FloatKey(f)
+		}
+	case types.PhysicalString:
+		for i, s := range vector.Values[string](v) {
+			var prefix [8]byte
+			copy(prefix[:], s)
+			scores[i] = int64(binary.BigEndian.Uint64(prefix[:]) >> 1)
+		}
+	case types.PhysicalInt128:
+		for i, n := range vector.Values[types.Int128](v) {
+			if scores[i] = n.Int64(); v.Type == types.Interval {
+				scores[i] = n.Hi
+			} else if !n.IsInt64() {
+				scores[i] = math.MaxInt64 ^ n.Hi>>63
+			}
+		}
+	}
+	for i := 0; key.Desc && i < len(scores); i++ {
+		scores[i] = ^scores[i]
+	}
+	null := int64(math.MaxInt64)
+	if key.NullsFirst {
+		null = math.MinInt64
+	}
+	if valid := v.Validity(); valid != nil {
+		valid.EachClear(len(scores), func(row int) { scores[row] = null })
+	}
+	return scores
+}
+
+// close frees the memory of l, which may be nil, and makes it keep all rows.
+func (l *shortlist) close() {
+	if l == nil {
+		return
+	}
+	memory.Free(l.x.Memory, l.best)
+	if l.partitions != nil {
+		l.partitions.Close()
+	}
+	l.best, l.closed = nil, true
+}
