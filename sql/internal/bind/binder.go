@@ -68,7 +68,7 @@ func Query(ctx *Context, q *ast.Query) (*Statement, error) {
 }
 
 func (b *binder) finish(rel relation) Statement {
-	b.plan.Root, b.plan.Columns = plan.Rewrite(rel.node, b.splitRowIn), planColumns(rel.columns)
+	b.plan.Root, b.plan.Columns = rel.node, planColumns(rel.columns)
 	b.plan.Names = namesOf(rel.columns)
 	return Statement{Plan: b.plan, OneShot: b.oneShot}
 }

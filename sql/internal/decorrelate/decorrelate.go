@@ -81,6 +81,11 @@ func keepsFirstRow(limit *plan.Limit) bool {
 	return limit.Offset == nil && count != nil && count.Op == expr.Const && count.Value.Int64() > 0
 }
 
+// contains reports whether match holds for any node of the tree.
+func contains(n plan.Node, match func(plan.Node) bool) bool {
+	return match(n) || slices.ContainsFunc(n.Inputs(), func(input *plan.Node) bool { return contains(*input, match) })
+}
+
 // mentions reports whether any expression of n itself reads one of columns.
 func mentions(n plan.Node, columns plan.ColumnSet) bool {
 	found := false

@@ -54,10 +54,42 @@ func pushDomain(q *plan.Query, join *plan.Join, outer []plan.Column) plan.Node {
 	}
 	p.domain = &plan.CTE{Name: "domain", Materialized: true, Columns: values}
 
-	right, rightTags := p.push(join.Right)
 	join.Left = &plan.CTEScan{CTE: kept, Columns: columns, Sources: plan.IDs(kept.Columns)}
-	join.Right, join.On = right, append(tags(outer).equals(rightTags), join.On...)
-	return &plan.With{CTE: kept, Definition: definition, Input: &plan.With{CTE: p.domain, Definition: distinct, Input: join}}
+	flat := &plan.With{CTE: p.domain, Definition: distinct, Input: p.rejoin(join)}
+	return &plan.With{CTE: kept, Definition: definition, Input: flat}
+}
+
+// rejoin pushes the domain into the right side of join, and pairs each left row with its member's rows.
+func (p *pusher) rejoin(join *plan.Join) plan.Node {
+	if total := topAggregate(join.Right); total != nil && join.AsOf == nil {
+		// With the domain under it, the aggregate is correlated by equalities alone.
+		// Pulling those saves the join that would put back the members without rows.
+		t := p.pushBelow(total, &total.Input)
+		total.Input = filter(total.Input, t.equals(p.outer))
+		puller := puller{query: p.query, outer: p.reads, allRowsMatch: true}
+		if right := puller.pull(join.Right); right != nil {
+			return puller.rejoin(join, right)
+		}
+	}
+	var t tags
+	join.Right, t = p.push(join.Right)
+	join.On = append(tags(p.outer).equals(t), join.On...)
+	return join
+}
+
+// topAggregate returns the aggregate without keys that n only projects and filters, or nil.
+func topAggregate(n plan.Node) *plan.Aggregate {
+	switch n := n.(type) {
+	case *plan.Project:
+		return topAggregate(n.Input)
+	case *plan.Filter:
+		return topAggregate(n.Input)
+	case *plan.Aggregate:
+		if len(n.Keys) == 0 && n.Sets == nil {
+			return n
+		}
+	}
+	return nil
 }
 
 func renameAll(names plan.Renaming, columns []plan.Column) []plan.Column {
@@ -82,13 +114,12 @@ func (p *pusher) scanDomain() (plan.Node, tags) {
 }
 
 func (p *pusher) correlated(n plan.Node) bool {
-	found := false
-	plan.Walk(n, func(n plan.Node) bool {
-		scan, ok := n.(*plan.CTEScan)
-		found = found || ok && p.widened[scan.CTE] != nil || mentions(n, p.reads)
-		return !found
-	})
-	return found
+	return contains(n, func(n plan.Node) bool { return p.isWidened(n) || mentions(n, p.reads) })
+}
+
+func (p *pusher) isWidened(n plan.Node) bool {
+	scan, ok := n.(*plan.CTEScan)
+	return ok && p.widened[scan.CTE] != nil
 }
 
 // retarget makes the expressions of n read t in place of the outer row.
@@ -155,6 +186,15 @@ func (p *pusher) join(n *plan.Join) (plan.Node, tags) {
 	if n.Kind == plan.InnerJoin && n.AsOf == nil && !p.correlated(n.Left) {
 		return n, p.pushBelow(n, &n.Right)
 	}
+	if p.canPull(n) {
+		// Joined with the domain on its own, the right side could be far larger than it is.
+		t := p.pushBelow(n, &n.Left)
+		plan.Walk(n.Right, func(below plan.Node) bool {
+			p.retarget(below, t)
+			return true
+		})
+		return flatten(p.query, n), t
+	}
 	var left, right tags
 	n.Right, right = p.push(n.Right)
 	left = p.pushBelow(n, &n.Left)
@@ -167,6 +207,14 @@ func (p *pusher) join(n *plan.Join) (plan.Node, tags) {
 		items = append(items, plan.Assignment{ID: column.ID, Expr: coalesce(left[i].Ref(), right[i].Ref())})
 	}
 	return &plan.Project{Input: n, Items: items}, either
+}
+
+// canPull reports whether the right side of n could take the outer values from the left side's tags.
+func (p *pusher) canPull(n *plan.Join) bool {
+	if n.Kind == plan.FullJoin || n.AsOf != nil || contains(n.Right, p.isWidened) {
+		return false
+	}
+	return (&puller{query: p.query, outer: p.reads}).pull(n.Right) != nil
 }
 
 func (p *pusher) union(n *plan.Union) (plan.Node, tags) {

@@ -42,15 +42,12 @@ func (s *pulled) inlineAll(exprs []*expr.Expr) []*expr.Expr {
 type puller struct {
 	query *plan.Query
 	outer plan.ColumnSet
+	// allRowsMatch says that each row belongs to some outer row, so what can fail may see it.
+	allRowsMatch bool
 }
 
 func (p *puller) correlated(n plan.Node) bool {
-	found := false
-	plan.Walk(n, func(n plan.Node) bool {
-		found = found || mentions(n, p.outer)
-		return !found
-	})
-	return found
+	return contains(n, func(n plan.Node) bool { return mentions(n, p.outer) })
 }
 
 func (p *puller) pull(n plan.Node) *pulled {
@@ -158,7 +155,7 @@ func (p *puller) adopt(s *pulled, n plan.Node) bool {
 	ok := true
 	plan.RewriteExprs(n, func(e *expr.Expr) *expr.Expr {
 		e = s.inline(e)
-		ok = ok && !p.outer.Touches(e) && (len(s.match) == 0 || !e.CanFail())
+		ok = ok && !p.outer.Touches(e) && (len(s.match) == 0 || p.allRowsMatch || !e.CanFail())
 		return e
 	})
 	return ok
