@@ -72,6 +72,9 @@ func joinCost(build, probe load, hashed bool) float64 {
 
 // streamingCost estimates the work of n that grows with the rows of one input.
 func (o *optimizer) streamingCost(n, input plan.Node) float64 {
+	if _, ok := n.(*plan.Union); ok {
+		return 0
+	}
 	cost := o.profileOf(n).cost
 	for _, side := range n.Inputs() {
 		cost -= o.profileOf(*side).cost

@@ -28,9 +28,6 @@ func (p *placer) passing(build *profile, buildKeys []*expr.Expr, l landing) floa
 
 // passingBound is passing for a filter that stands for an inequality.
 func (p *placer) passingBound(build *profile, f *plan.RuntimeFilter, l landing) float64 {
-	if f.Compare == expr.Eq {
-		return 1
-	}
 	bound, probed := p.spreadOf(build, f.Keys[0]), p.spreadOf(p.profileOf(*l.place), l.keys[0])
 	// The most extreme of a few values is seldom at the very end of their range.
 	slack := 1 / (bound.distinct + 1)

@@ -198,10 +198,13 @@ func (p *placer) install(f *plan.RuntimeFilter, build *profile, probe plan.Node,
 	shares := make([]float64, len(landings))
 	hasWhole := false
 	for i, l := range landings {
-		if shares[i] = p.passingBound(build, f, l); f.Compare == expr.Eq {
+		if f.Compare == expr.Eq {
 			shares[i] = p.passing(build, f.Keys, l)
+		} else {
+			shares[i] = p.passingBound(build, f, l)
 		}
-		whole := l.whole && !hasWhole && !slices.ContainsFunc(l.keys, func(e *expr.Expr) bool { return e == nil || e.CanFail() })
+		inexact := slices.ContainsFunc(l.keys, func(e *expr.Expr) bool { return e == nil || e.CanFail() })
+		whole := l.whole && !hasWhole && !inexact
 		hasWhole = hasWhole || whole
 		p.addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: present(l.keys, l.keys), Whole: whole}, shares[i])
 	}

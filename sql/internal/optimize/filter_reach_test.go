@@ -156,14 +156,18 @@ func TestUnsafePlacement(t *testing.T) {
 		{"padded NULL could match", overNullSafe("SELECT i.brand" + padded), ""},
 		{"full join", overNullSafe("SELECT s.buyer AS k FROM sales s FULL JOIN items i ON i.id = s.item"), ""},
 		{"nearest match", over("SELECT k.item AS k FROM sales s ASOF JOIN stock k ON s.qty > k.amount"), ""},
-		{"step that would fail on part of a group", over("SELECT item AS k, CAST(sum(qty) AS TINYINT) FROM sales GROUP BY 1"), ""},
+		{"step that would fail on part of a group",
+			over("SELECT item AS k, CAST(sum(qty) AS TINYINT) FROM sales GROUP BY 1"), ""},
 		{"step that would fail on a wrongly kept row", over("SELECT item AS k, CAST(note AS DATE) FROM sales s " +
 			"ANTI JOIN items i ON i.id = s.item"), "sales(item)*"},
-		{"nearest match, padded", windowed("SELECT k.item AS k FROM sales s ASOF LEFT JOIN stock k ON s.qty > k.amount"), ""},
-		{"step that would fail on a padded row", windowed("SELECT CAST(coalesce(i.code, 'x') AS DATE), i.brand" + padded), ""},
+		{"nearest match, padded",
+			windowed("SELECT k.item AS k FROM sales s ASOF LEFT JOIN stock k ON s.qty > k.amount"), ""},
+		{"step that would fail on a padded row",
+			windowed("SELECT CAST(coalesce(i.code, 'x') AS DATE), i.brand" + padded), ""},
 		{"equal column with the other zero", over("SELECT TRY_CAST(CAST(s.weight AS VARCHAR) AS BIGINT) AS k " +
 			"FROM sales s JOIN items i ON i.weight = s.weight"), "sales(TRY_CAST(CAST(weight AS VARCHAR) AS BIGINT))*"},
-		{"recursion", over("WITH RECURSIVE r(k) AS (SELECT item FROM sales UNION SELECT k + 1 FROM r WHERE k < 9) FROM r"), ""},
+		{"recursion",
+			over("WITH RECURSIVE r(k) AS (SELECT item FROM sales UNION SELECT k + 1 FROM r WHERE k < 9) FROM r"), ""},
 	})
 }
 
@@ -201,7 +205,8 @@ func TestTransfers(t *testing.T) {
 	}
 	query := func(items, join, equals string) string {
 		return "FROM (SELECT * FROM sales s JOIN (" + items + ") i ON s.item = i.id ORDER BY 1) s " + join +
-			" JOIN (SELECT item, count(DISTINCT shop) FROM stock WHERE amount < 500 GROUP BY 1) t ON t.item " + equals + " s.item"
+			" JOIN (SELECT item, count(DISTINCT shop) FROM stock WHERE amount < 500 GROUP BY 1) t" +
+			" ON t.item " + equals + " s.item"
 	}
 	const some = "FROM items WHERE brand < 100"
 	checkPlacements(t, transfers, []placement{

@@ -114,7 +114,8 @@ func (d *division) divide(call plan.AggregateCall) *expr.Expr {
 		return &expr.Expr{Op: expr.Coalesce, Type: types.BigInt, Args: []*expr.Expr{total, zero}}
 	case name == "avg":
 		sum, count := d.halves(call, "sum", "sum"), d.halves(call, "count", "sum")
-		mean, err := expr.Builder{}.Call(fault.Span{}, "/", expr.NewCast(sum, types.Double), expr.NewCast(count, types.Double))
+		sum, count = expr.NewCast(sum, types.Double), expr.NewCast(count, types.Double)
+		mean, err := expr.Builder{}.Call(fault.Span{}, "/", sum, count)
 		if err != nil {
 			d.err = err
 		}
@@ -150,7 +151,9 @@ func (d *division) divideBranches(call plan.AggregateCall) *expr.Expr {
 }
 
 // add returns the result of a call, which it appends to calls unless it is there already.
-func (d *division) add(calls *[]plan.AggregateCall, name, label string, filter *expr.Expr, args ...*expr.Expr) *expr.Expr {
+func (d *division) add(
+	calls *[]plan.AggregateCall, name, label string, filter *expr.Expr, args ...*expr.Expr,
+) *expr.Expr {
 	described := make([]aggregate.Arg, len(args))
 	for i, arg := range args {
 		described[i].Type = arg.Type

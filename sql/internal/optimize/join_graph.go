@@ -165,10 +165,11 @@ func (g *joinGraph) addEquality(term *expr.Expr) bool {
 		if set.size() != 1 || g.relations[set.first()].join != nil || joined.relations == set {
 			return false
 		}
-		joined.add(member{relation: set.first(), expr: arg, spread: g.spreadOf(g.profileOf(g.relations[set.first()].node), arg)})
+		values := g.spreadOf(g.profileOf(g.relations[set.first()].node), arg)
+		joined.add(member{relation: set.first(), expr: arg, spread: values})
 	}
 	g.classes = slices.DeleteFunc(g.classes, func(c class) bool {
-		if c.nullSafe != joined.nullSafe || c.relations&joined.relations == 0 || !c.has(term.Args[0]) && !c.has(term.Args[1]) {
+		if c.nullSafe != joined.nullSafe || c.relations&joined.relations == 0 || !slices.ContainsFunc(term.Args, c.has) {
 			return false
 		}
 		for _, m := range c.members {

@@ -38,6 +38,7 @@ var rewrites = []pass{
 	{"push predicates", always, (*optimizer).pushPredicates},
 	{"prune columns again", hasJoin | hasCTE, (*optimizer).pruneColumns},
 	{"remove renamings again", hasJoin | hasCTE, (*optimizer).removeRenamings},
+	{"remove needless distincts", hasAggregate, (*optimizer).removeNeedlessDistincts},
 	{"push limits", hasLimit, (*optimizer).pushLimits},
 	{"fuse aggregates", hasJoin, (*optimizer).fuseAggregates},
 }
@@ -46,6 +47,7 @@ var rewrites = []pass{
 var choices = []pass{
 	{"order joins", hasJoin, (*optimizer).orderJoins},
 	{"group early", hasJoin, (*optimizer).groupEarly},
+	{"drop constant keys", hasJoin | hasAggregate, (*optimizer).dropConstantKeys},
 	{"choose seeks", always, (*optimizer).chooseSeeks},
 	{"estimate rows", always, (*optimizer).estimateRows},
 	{"place runtime filters", hasJoin, (*optimizer).placeFilters},

@@ -99,6 +99,8 @@ func isGrouping(n plan.Node) bool {
 	switch n := n.(type) {
 	case *plan.Filter, *plan.Project:
 		return isGrouping(*n.Inputs()[0])
+	case *plan.Join:
+		return !offersRight(n) && isGrouping(n.Left)
 	case *plan.Aggregate:
 		return true
 	}

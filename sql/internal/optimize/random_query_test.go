@@ -40,7 +40,8 @@ func (g *generator) fill(pattern string, left, right []string) string {
 }
 
 func (g *generator) value(scope []string) string {
-	return g.fill(g.pick("X", "X", "X", "X", "X", "X + 1", "coalesce(X, N)", "N", "case when X > N then X end"), scope, nil)
+	return g.fill(g.pick("X", "X", "X", "X", "X", "X + 1", "coalesce(X, N)", "N",
+		"case when X > N then X end"), scope, nil)
 }
 
 func (g *generator) link(left, right []string) string {
@@ -97,7 +98,8 @@ func (g *generator) query(depth int) string {
 	a, b := g.column(scope), g.column(scope)
 	aggregate := func() string {
 		return g.fill(g.pick("count(*)", "count(X)", "cast(sum(X) as bigint)", "min(X)", "max(X)", "count(distinct X)",
-			"cast(avg(X) * 4 as bigint)", "count(*) filter (where X > N)", "cast(sum(case when X > N then X else N end) as bigint)",
+			"cast(avg(X) * 4 as bigint)", "count(*) filter (where X > N)",
+			"cast(sum(case when X > N then X else N end) as bigint)",
 		), scope, nil)
 	}
 	plain := "select " + g.value(scope) + ", " + g.value(scope) + ", " + g.value(scope) + rest

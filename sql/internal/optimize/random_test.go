@@ -105,7 +105,8 @@ func (db *randomDatabase) inventStatistics(random *rand.Rand) {
 	for _, table := range db.catalog.Tables() {
 		stats := &catalog.Statistics{Rows: int64(math.Pow(10, 8*random.Float64()))}
 		for range table.Columns {
-			stats.Columns = append(stats.Columns, vexec.FieldStats{Distinct: int64(math.Pow(float64(stats.Rows), random.Float64()))})
+			distinct := int64(math.Pow(float64(stats.Rows), random.Float64()))
+			stats.Columns = append(stats.Columns, vexec.FieldStats{Distinct: distinct})
 		}
 		db.stats[table] = stats
 	}
@@ -130,7 +131,8 @@ func (db *randomDatabase) compare(t *testing.T, random *rand.Rand, sql string) {
 func (db *randomDatabase) run(t *testing.T, q *plan.Query, settings runtimefilter.Settings) (rows []string) {
 	x := pipeline.Execution{Context: t.Context(), Threads: 1, Memory: db.pool.NewAccount(), Env: &function.Env{}}
 	defer x.Memory.Close()
-	program, err := compile.Query(q, compile.Options{Tables: db.snapshot, Env: x.Env, Filters: runtimefilter.NewSet(settings)})
+	options := compile.Options{Tables: db.snapshot, Env: x.Env, Filters: runtimefilter.NewSet(settings)}
+	program, err := compile.Query(q, options)
 	if err == nil {
 		err = program.Run(&x, pipeline.InOrder(func(b *vector.Batch) error {
 			for i := range b.N {

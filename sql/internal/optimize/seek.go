@@ -85,7 +85,8 @@ func (c *candidate) matchRange(n *plan.Scan, field int) {
 }
 
 func comparesField(n *plan.Scan, term *expr.Expr, field int) bool {
-	return isField(n, term.Args[0], field) && !slices.ContainsFunc(term.Args[1:], func(e *expr.Expr) bool { return !isFixed(e) })
+	return isField(n, term.Args[0], field) &&
+		!slices.ContainsFunc(term.Args[1:], func(e *expr.Expr) bool { return !isFixed(e) })
 }
 
 func isField(n *plan.Scan, e *expr.Expr, field int) bool {

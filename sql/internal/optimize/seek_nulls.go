@@ -15,7 +15,8 @@ import (
 func (o *optimizer) seekPastNulls(limit *plan.Limit, sort *plan.Sort) {
 	scan, ok := sort.Input.(*plan.Scan)
 	wanted := o.rowsWanted(limit)
-	if !ok || !hasIndexes(scan) || len(sort.Keys) != 1 || math.IsInf(wanted, 1) || slices.ContainsFunc(scan.Where, isPinned) {
+	if !ok || !hasIndexes(scan) || len(sort.Keys) != 1 || math.IsInf(wanted, 1) ||
+		slices.ContainsFunc(scan.Where, isPinned) {
 		return
 	}
 	key, count := sort.Keys[0], limit.Count
@@ -41,7 +42,8 @@ func (o *optimizer) seekPastNulls(limit *plan.Limit, sort *plan.Sort) {
 		} else {
 			copied.(*plan.Scan).Where = append(copied.(*plan.Scan).Where, term)
 		}
-		union.Branches, union.Sources = append(union.Branches, branch), append(union.Sources, names.IDs(plan.IDs(scan.Columns)))
+		union.Branches = append(union.Branches, branch)
+		union.Sources = append(union.Sources, names.IDs(plan.IDs(scan.Columns)))
 	}
 	sort.Input = union
 	delete(o.profiles, sort)

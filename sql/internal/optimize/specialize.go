@@ -44,7 +44,7 @@ func canSpecialize(n plan.Node) bool {
 	if !ok || with.CTE.Materialized {
 		return false
 	}
-	var demands []map[expr.ColumnID]types.Value
+	var demands []demand
 	plan.Walk(with.Input, func(n plan.Node) bool {
 		if filter, ok := n.(*plan.Filter); ok {
 			if reader, ok := filter.Input.(*plan.CTEScan); ok && reader.CTE == with.CTE {
@@ -56,8 +56,8 @@ func canSpecialize(n plan.Node) bool {
 	if len(demands) > maxSpecialized || len(demands) != countReaders(with.Input, with.CTE) || readInLoop(with) {
 		return false
 	}
-	for i, demand := range demands {
-		if slices.ContainsFunc(demands[:i], func(other map[expr.ColumnID]types.Value) bool { return mayOverlap(demand, other) }) {
+	for i, d := range demands {
+		if slices.ContainsFunc(demands[:i], d.mayOverlap) {
 			return false
 		}
 	}
@@ -74,9 +74,11 @@ func canSpecialize(n plan.Node) bool {
 	})
 }
 
-// demandedValues returns the constants that a reader wants in the columns of its CTE.
-func demandedValues(filter *plan.Filter, reader *plan.CTEScan) map[expr.ColumnID]types.Value {
-	values := map[expr.ColumnID]types.Value{}
+// A demand holds the constants that a reader wants in the columns of its CTE.
+type demand map[expr.ColumnID]types.Value
+
+func demandedValues(filter *plan.Filter, reader *plan.CTEScan) demand {
+	values := demand{}
 	for _, term := range filter.Where {
 		if term.Op == expr.Eq && listsConstants(term) && !isNull(term.Args[1]) {
 			values[reader.Sources[indexOfColumn(reader.Columns, term.Args[0].ID)]] = term.Args[1].Value
@@ -85,9 +87,9 @@ func demandedValues(filter *plan.Filter, reader *plan.CTEScan) map[expr.ColumnID
 	return values
 }
 
-func mayOverlap(a, b map[expr.ColumnID]types.Value) bool {
-	for id, value := range a {
-		if other, ok := b[id]; ok && types.Compare(value, other) != 0 {
+func (d demand) mayOverlap(rival demand) bool {
+	for id, value := range d {
+		if other, ok := rival[id]; ok && types.Compare(value, other) != 0 {
 			return false
 		}
 	}
