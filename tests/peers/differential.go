@@ -7,6 +7,7 @@ import (
 	"fmt"
 	"io"
 	"os"
+	"slices"
 	"strings"
 
 	"github.com/riffledb/riffle/tests/peers/internal/answer"
@@ -74,7 +75,7 @@ func (c *config) compareSchema(ctx context.Context, seed uint64, tally map[verdi
 		return err
 	}
 	for i := 0; i < count && tally[wrongAnswer]+tally[wrongFailure] < c.most && ctx.Err() == nil; i++ {
-		// Each query runs with the default settings and with one other mode of runtime filters.
+		// Each query runs with the default settings and with one other mode.
 		q, mode := g.Query(), 1+i%(len(d.modes)-1)
 		v, _ := d.judge(ctx, q, q.String(), mode)
 		if tally[v]++; v == agreed || v == unjudged {
@@ -150,7 +151,7 @@ func (d *duel) judge(ctx context.Context, q generate.Query, text string, mode in
 		name := sqllogic.Modes[mode].Name
 		switch {
 		case err != nil && (duckErr == nil || strings.Contains(err.Error(), "internal error")):
-			return wrongFailure, fmt.Errorf("filters %s: %w", name, err)
+			return wrongFailure, fmt.Errorf("mode %s: %w", name, err)
 		case err != nil:
 		case duckErr != nil:
 			return wrongAnswer, fmt.Errorf("got %v, want %w", got, duckErr)
@@ -158,7 +159,7 @@ func (d *duel) judge(ctx context.Context, q generate.Query, text string, mode in
 			if !d.duckIsSure(ctx, text, want) {
 				return unjudged, nil
 			}
-			return wrongAnswer, fmt.Errorf("filters %s: %w", name, diff(got, want))
+			return wrongAnswer, fmt.Errorf("mode %s: %w", name, diff(got, want))
 		}
 	}
 	return agreed, nil
@@ -168,8 +169,9 @@ func (d *duel) judge(ctx context.Context, q generate.Query, text string, mode in
 // of the 32-bit type that DuckDB, unlike Riffle, gives to small literals.
 func isValueError(err error) bool {
 	message := err.Error()
-	return !strings.Contains(message, "INT32") && !strings.HasPrefix(message, "Binder") &&
-		!strings.HasPrefix(message, "Parser")
+	kind, _, _ := strings.Cut(message, " Error")
+	return slices.Contains([]string{"Out of Range", "Conversion", "Invalid Input"}, kind) &&
+		!strings.Contains(message, "INT32")
 }
 
 // duckIsSure reports whether DuckDB gives the same answer without its optimizer.

@@ -17,11 +17,13 @@ type Mode struct {
 	Setup []string // statements that run first
 }
 
-// Modes has runtime filters on, off and forced to each kind. The first is the default.
+// Modes has runtime filters on, off and forced to each kind, and then spilling
+// forced. The first is the default.
 var Modes = []Mode{
 	{Name: "on"},
 	{Name: "off", Setup: []string{"SET dynamicFilter.enabled = false"}},
 	forced("bounds"), forced("in_list"), forced("bitmap"), forced("bloom"),
+	{Name: "spill", Setup: []string{"SET debug_force_spill = true"}},
 }
 
 func forced(kind string) Mode {

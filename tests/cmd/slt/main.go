@@ -20,7 +20,7 @@ import (
 )
 
 var (
-	modeName = flag.String("mode", "on", "runtime filters: on, off, bounds, in_list, bitmap, bloom or all")
+	modeName = flag.String("mode", "on", "runtime filters on, off, bounds, in_list, bitmap or bloom; spill; or all")
 	dsn      = flag.String("dsn", ":memory:", "the empty database to run on, with any settings")
 	shared   = flag.String("shared", "../shared", "the folder that replaces ${SHARED}")
 	most     = flag.Int("n", 20, "the most failures to print for each file")

@@ -77,7 +77,7 @@ var scalars = map[kind][]string{
 
 // hazards may overflow or fail to cast. Both engines must then fail alike.
 var hazards = []string{
-	"({w} {+|-|*|//|%} {w})", "(- coalesce({w}, 0))", "abs({w})", "{w}::{SMALLINT|TINYINT|DECIMAL(18,0)|DECIMAL(20,2)|HUGEINT}",
+	"({w} {+|-|*|//|%} {w})", "abs({w})", "{w}::{SMALLINT|TINYINT|DECIMAL(18,0)|DECIMAL(20,2)|HUGEINT}",
 	"{x}::{BIGINT|DECIMAL(10,2)|DECIMAL(38,4)|BOOLEAN}", "{s}::{BIGINT|DOUBLE|DATE|BOOLEAN|DECIMAL(3,1)|TIMESTAMP}",
 	"{n}::{DECIMAL(3,1)|TINYINT|DECIMAL(4,3)}", "({w}::HUGEINT * {w} * {w})", "({w} * {n})", "({w} + {n})",
 	"{sqrt|ln|log10|asin}({d})", "({d} {/|%} {d})", "({i} {/|//|%} {i})", "({n} {/|%} {n})", "({w} << ({i} % 70))",

@@ -174,8 +174,9 @@ func (g *Generator) grouped(source *Node, s scope, kinds []kind) *Node {
 	})
 	groupBy, having := lit(""), lit("")
 	if all := strings.Join(names, ", "); all != "" {
+		// DuckDB loses the total's row over nothing in a correlated subquery.
 		sets := fmt.Sprintf("ROLLUP (%s)|CUBE (%[1]s)|GROUPING SETS ((%[1]s), (%s), ())", all, names[0])
-		if groupBy = lit(" GROUP BY " + all); !s.keyed && g.chance(25) {
+		if groupBy = lit(" GROUP BY " + all); len(s.outer) == 0 && g.chance(25) {
 			groupBy = lit(" GROUP BY " + pick(g, split(sets))).or(groupBy)
 		}
 	}
