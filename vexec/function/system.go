@@ -2,6 +2,7 @@ package function
 
 import (
 	"encoding/binary"
+	"runtime/debug"
 	"strings"
 
 	googleuuid "github.com/google/uuid"
@@ -11,8 +12,18 @@ import (
 	"github.com/riffledb/riffle/vexec/types"
 )
 
-// Version is the release of Riffle.
-const Version = "v0.1.0"
+// Version returns the version of the Riffle module in this program, or "(devel)".
+func Version() string {
+	const module = "github.com/riffledb/riffle"
+	if info, ok := debug.ReadBuildInfo(); ok {
+		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
+			if m.Path == module && m.Version != "" {
+				return m.Version
+			}
+		}
+	}
+	return "(devel)"
+}
 
 func systemFunctions() []definition {
 	fixed := func(s string) overload { return fn0(text, func(*row) string { return s }) }
@@ -32,9 +43,9 @@ func systemFunctions() []definition {
 		define("current_setting(name)", "The value of a setting, as text.", fn1(text, text, setting).with(Stable)),
 		define("current_schema()", "`main`, the only schema.", fixed("main")),
 		define("current_database()", "`main`, the only database.", fixed("main")).alias("current_catalog"),
-		define("current_user()", "`riffle`, the only user.", fixed("riffle")).alias("session_user", "current_role",
-			"user"),
-		define("version()", "The release of Riffle.", fixed(Version)),
+		define("current_user()", "`riffle`, the only user.", fixed("riffle")).
+			alias("session_user", "current_role", "user"),
+		define("version()", "The release of Riffle.", fn0(text, func(*row) string { return Version() })),
 	}
 }
 

@@ -24,8 +24,7 @@ func timeFunctions() []definition {
 			fn0(timestamp, func(*row) int64 { return time.Now().UnixMicro() }).with(Volatile)),
 		define("ago(interval)", "`now()` less an interval.", fn1(interval, timestamp,
 			func(r *row, span types.Int128) int64 {
-				return addInterval(r, now(r),
-					negateInterval(r, span))
+				return addInterval(r, now(r), negateInterval(r, span))
 			}).with(Stable)),
 		define("date_trunc(unit, t)", "The start of the unit, such as `'month'`, in which `t` lies.",
 			fn2(text, timestamp, timestamp, truncateTimestamp).refined(resolveTruncate),
@@ -38,8 +37,7 @@ func timeFunctions() []definition {
 		define("age([end, ]start)", "The years, months, days and time from `start` to `end`, or to today.",
 			fn2(timestamp, timestamp, interval, age), fn1(timestamp, interval,
 				func(r *row, start int64) types.Int128 {
-					return age(r, today(r)*types.MicrosPerDay,
-						start)
+					return age(r, today(r)*types.MicrosPerDay, start)
 				}).with(Stable)),
 		define("time_bucket(width, t[, origin or offset])", "The start of the bucket in which `t` lies.",
 			bucketOverloads()...).alias("date_bin"),
@@ -59,7 +57,8 @@ func timeFunctions() []definition {
 		define("make_timestamp_ms(n)", "The TIMESTAMP `n` milliseconds from 1970.", fromEpoch(types.MicrosPerMilli)),
 		define("make_timestamp_ns(n)", "The TIMESTAMP `n` nanoseconds from 1970, rounded down to a microsecond.",
 			pure1(integer, timestamp, func(n int64) int64 { return types.FloorDiv(n, 1000) })),
-		define("to_timestamp(seconds)", "The TIMESTAMP that many seconds from 1970, or with `(s, template)` as `to_date`.",
+		define("to_timestamp(seconds)",
+			"The TIMESTAMP that many seconds from 1970, or with `(s, template)` as `to_date`.",
 			fn1(double, timestamp, fromSeconds), fn2(text, text, timestamp, parseTemplate)),
 		define("epoch_ms(t)", "The milliseconds since 1970, or the TIMESTAMP of such a number.",
 			pure1(timestamp, integer, func(t int64) int64 { return perMilli.rounded(t) }),
