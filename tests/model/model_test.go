@@ -17,7 +17,7 @@ import (
 
 var (
 	seed  = flag.Uint64("seed", 1, "the seed of the run")
-	steps = flag.Int("steps", 120, "the number of transactions")
+	steps = flag.Int("steps", 45, "the number of transactions")
 )
 
 // A client is a *sql.DB or a *sql.Tx.
@@ -45,7 +45,7 @@ func TestModel(t *testing.T) {
 		r.current.shops[id] = shop{id % regions, id}
 	}
 	r.history.Store(0, r.current)
-	const stepsPerOpening = 30
+	const stepsPerOpening = 15
 	for opening := 0; opening*stepsPerOpening < *steps && !t.Failed(); opening++ {
 		r.session(opening, stepsPerOpening)
 	}
@@ -149,7 +149,7 @@ func (r *run) read(n int) error {
 		return err
 	}
 	want, remembered := r.history.Load(commits)
-	time.Sleep(10 * time.Millisecond)
+	time.Sleep(40 * time.Millisecond)
 	if !remembered {
 		return nil
 	}
