@@ -1,7 +1,6 @@
 package chunk
 
 import (
-	"hash/maphash"
 	"math/bits"
 	"unsafe"
 
@@ -11,85 +10,12 @@ import (
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
-const (
-	// A dictionary pays if each entry serves this many rows on average.
-	minRowsPerEntry = 4
-	// If nearly all of the first trialRows rows differ, the rest are not tried.
-	trialRows, maxTrialEntries = 4096, 3800
-)
-
 // A dictionary chunk holds each distinct string once, and a packed code for each
 // row. If there are NULLs, they have the code after the last string.
 type dictionary struct {
 	entries vector.Vector
 	width   int
 	codes   []byte
-}
-
-// A dictionaryBuilder finds the distinct strings of a column.
-type dictionaryBuilder struct {
-	entries []string
-	codes   []uint32
-	slots   []uint16 // an entry's number plus one, or zero
-}
-
-var dictionarySeed = maphash.MakeSeed()
-
-// build reports whether vals repeat enough for a dictionary.
-func (d *dictionaryBuilder) build(vals []string, valid vector.Bitmap) bool {
-	const null = ^uint32(0)
-	limit := len(vals) / minRowsPerEntry
-	d.codes = vector.Sized(d.codes, len(vals))
-	d.slots = vector.Sized(d.slots, 2<<bits.Len(uint(max(limit, 2)-1)))
-	clear(d.slots)
-	for i, s := range vals {
-		if valid != nil && !valid.Get(i) {
-			d.codes[i] = null
-			continue
-		}
-		d.codes[i] = d.codeOf(s)
-		if len(d.entries) > limit || i < trialRows && len(d.entries) > maxTrialEntries {
-			return false
-		}
-	}
-	if valid != nil {
-		for i, code := range d.codes {
-			d.codes[i] = min(code, uint32(len(d.entries)))
-		}
-	}
-	return true
-}
-
-func (d *dictionaryBuilder) codeOf(s string) uint32 {
-	mask := uint64(len(d.slots) - 1)
-	for at := maphash.String(dictionarySeed, s); ; at++ {
-		slot := &d.slots[at&mask]
-		if *slot == 0 {
-			d.entries = append(d.entries, s)
-			*slot = uint16(len(d.entries))
-		} else if d.entries[*slot-1] != s {
-			continue
-		}
-		return uint32(*slot - 1)
-	}
-}
-
-// release drops the references to the caller's strings.
-func (d *dictionaryBuilder) release() {
-	clear(d.entries)
-	d.entries = d.entries[:0]
-}
-
-func (e *Encoder) appendDictionary(dst []byte, hasNulls bool) []byte {
-	d := &e.dictionary
-	nulls := 0
-	if hasNulls {
-		nulls = 1
-	}
-	dst = appendHeader(dst, encodingDictionary, len(d.codes), nil)
-	dst = e.appendPlain(appendCount(appendCount(dst, len(d.entries)), nulls), d.entries, nil)
-	dst = kernel.Pack(dst, d.codes, 0, codeWidth(len(d.entries)+nulls))
-	return append(dst, make([]byte, padding)...)
 }
 
 func codeWidth(entries int) int { return bits.Len(uint(entries - 1)) }

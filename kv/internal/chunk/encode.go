@@ -26,7 +26,11 @@ func (e *Encoder) Encode(data, summary []byte, v *vector.Vector) (newData, newSu
 			valid = nil
 		}
 	}
-	summary = appendSummary(summary, v, valid)
+	defer e.dictionary.release()
+	if v.Type.Physical() == types.PhysicalString && present > 0 && e.dictionary.build(vector.Values[string](v), valid) {
+		return e.appendDictionary(data, valid != nil), appendSummary(summary, v, valid, &e.dictionary)
+	}
+	summary = appendSummary(summary, v, valid, nil)
 	if present == 0 {
 		return appendHeader(data, encodingNull, v.Len(), nil), summary
 	}
@@ -110,10 +114,6 @@ func fillNulls(dst, src []int64, valid vector.Bitmap) {
 }
 
 func (e *Encoder) appendStrings(dst []byte, vals []string, valid vector.Bitmap) []byte {
-	defer e.dictionary.release()
-	if e.dictionary.build(vals, valid) {
-		return e.appendDictionary(dst, valid != nil)
-	}
 	if e.compress(vals, valid) {
 		dst = e.compressor.appendSymbols(appendHeader(dst, encodingCompressed, len(vals), valid))
 		dst = appendCount(appendSequence(dst, e.numbers), len(e.codes))

@@ -111,12 +111,13 @@ func (e *extent) add(other extent) {
 	}
 }
 
-func appendSummary(dst []byte, v *vector.Vector, valid vector.Bitmap) []byte {
+// appendSummary describes v. Its dictionary, if it has one, saves comparing every row.
+func appendSummary(dst []byte, v *vector.Vector, valid vector.Bitmap, d *dictionaryBuilder) []byte {
 	var whole extent
 	var room [maxBlocks]extent
 	blocks := room[:blockCount(v.Len())]
 	for i := range blocks {
-		blocks[i] = blockExtent(v, valid, i)
+		blocks[i] = blockExtent(v, valid, d, i)
 		whole.add(blocks[i])
 	}
 	dst = appendExtent(appendCount(dst, v.Len()), v.Type, whole)
@@ -128,7 +129,7 @@ func appendSummary(dst []byte, v *vector.Vector, valid vector.Bitmap) []byte {
 	return dst
 }
 
-func blockExtent(v *vector.Vector, valid vector.Bitmap, block int) extent {
+func blockExtent(v *vector.Vector, valid vector.Bitmap, d *dictionaryBuilder, block int) extent {
 	var e extent
 	if valid != nil {
 		n := min(blockRows, v.Len()-block*blockRows)
@@ -139,7 +140,11 @@ func blockExtent(v *vector.Vector, valid vector.Bitmap, block int) extent {
 	}
 	switch v.Type.Physical() {
 	case types.PhysicalString:
-		least, greatest := stringRange(blockOf(vector.Values[string](v), block), valid)
+		vals := blockOf(vector.Values[string](v), block)
+		if d != nil {
+			vals, valid = d.blockEntries(block), nil
+		}
+		least, greatest := stringRange(vals, valid)
 		e.min, e.max = types.NewString(v.Type, least), types.NewString(v.Type, greatest)
 	case types.PhysicalInt128:
 		// Ordering intervals by both halves also orders them by their span, the high half.
