@@ -13,11 +13,20 @@ func (f *frame) expr(e ast.Expr) (*expr.Expr, error) {
 			return nil, err
 		}
 	}
-	if f.grouped {
-		if key := f.block.groups.writtenKey(e); key != nil {
-			return key, nil
-		}
+	if !f.grouped {
+		return f.exprByKind(e)
 	}
+	if key := f.block.groups.writtenKey(e); key != nil {
+		return f.block.shield(key), nil
+	}
+	bound, err := f.exprByKind(e)
+	if err != nil {
+		return nil, err
+	}
+	return f.block.shield(bound), nil
+}
+
+func (f *frame) exprByKind(e ast.Expr) (*expr.Expr, error) {
 	switch e := e.(type) {
 	case *ast.ColumnRef:
 		return f.columnRef(e)

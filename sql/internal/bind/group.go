@@ -12,10 +12,12 @@ import (
 
 // A grouping collects what a block's Aggregate node must compute.
 type grouping struct {
-	active    bool
-	keys      []*expr.Expr
-	keyIndex  exprIndex
-	reads     plan.ColumnSet // what keys read
+	active   bool
+	keys     []*expr.Expr
+	keyIndex exprIndex
+	reads    plan.ColumnSet // what keys read
+	// shields holds the stand-in for each key that has been read, once all the keys are known.
+	shields   map[int]plan.Column
 	written   []writtenKey
 	sets      [][]int // nil unless there are several
 	setIndex  plan.Column

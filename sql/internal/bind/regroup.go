@@ -12,11 +12,38 @@ import (
 // A regrouper rewrites expressions over the rows of FROM to read the groups.
 type regrouper struct {
 	*block
-	node  *plan.Aggregate
-	input plan.ColumnSet
+	node     *plan.Aggregate
+	input    plan.ColumnSet
+	shielded map[expr.ColumnID]*expr.Expr
 	// results holds what stands for each key above the Aggregate.
 	results []*expr.Expr
 	err     error
+}
+
+// matchKey returns the key that e is, or absent. A constant is a key only where it
+// is the very select item that GROUP BY named.
+func (g *grouping) matchKey(e *expr.Expr) int {
+	if i := g.findKey(e); i >= 0 && (e == g.keys[i] || readsColumn(e) || isVolatile(e)) {
+		return i
+	}
+	return absent
+}
+
+// shield returns a column that stands for e until regrouping, if e is a computed key.
+// Building an expression around e itself could fold, negate or split it past recognition.
+func (s *block) shield(e *expr.Expr) *expr.Expr {
+	g := &s.groups
+	if g.shields == nil || e.Op == expr.Column {
+		return e
+	}
+	i := g.matchKey(e)
+	if i < 0 {
+		return e
+	}
+	if _, ok := g.shields[i]; !ok {
+		g.shields[i] = s.plan.NewColumn("key", e.Type)
+	}
+	return s.read(column{Column: g.shields[i], caseless: s.caseless[e]}, e.Span)
 }
 
 // aggregate groups n if the block asks for that, and makes the later clauses read the groups.
@@ -29,6 +56,10 @@ func (s *block) aggregate(n plan.Node) (plan.Node, error) {
 		node.Calls = append(node.Calls, call.AggregateCall)
 	}
 	r := &regrouper{block: s, node: node, input: plan.SetOf(node.Input.Output())}
+	r.shielded = make(map[expr.ColumnID]*expr.Expr, len(s.groups.shields))
+	for i, shield := range s.groups.shields {
+		r.shielded[shield.ID] = s.groups.keys[i]
+	}
 	for _, key := range s.groups.keys {
 		if err := r.addKey(key); err != nil {
 			return nil, err
@@ -94,10 +125,13 @@ func (r *regrouper) steps(s prelude) {
 	}
 }
 
-// rewrite replaces the largest parts of e that are keys. A constant is a key only
-// where it is the very select item that GROUP BY named.
 func (r *regrouper) rewrite(e *expr.Expr) *expr.Expr {
-	if i := r.groups.findKey(e); i >= 0 && (e == r.groups.keys[i] || readsColumn(e) || isVolatile(e)) {
+	return r.replaceKeys(plan.Substitute(e, r.shielded))
+}
+
+// replaceKeys replaces the largest parts of e that are keys.
+func (r *regrouper) replaceKeys(e *expr.Expr) *expr.Expr {
+	if i := r.groups.matchKey(e); i >= 0 {
 		return r.results[i]
 	}
 	if e.Op == expr.Column && r.input.Has(e.ID) && r.err == nil {
@@ -112,7 +146,7 @@ func (r *regrouper) rewrite(e *expr.Expr) *expr.Expr {
 	}
 	result := e
 	for i, arg := range e.Args {
-		changed := r.rewrite(arg)
+		changed := r.replaceKeys(arg)
 		if changed != arg && result == e {
 			clone := *e
 			clone.Args, result = slices.Clone(e.Args), &clone

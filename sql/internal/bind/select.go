@@ -128,9 +128,12 @@ func (s *block) bindClauses(order []ast.OrderItem) (err error) {
 func (s *block) selectList() (err error) {
 	f := s.lateFrame("the select list", &s.prelude)
 	s.outputs = make([]*expr.Expr, len(s.items))
+	if len(s.groups.keys) > 0 {
+		s.groups.shields = map[int]plan.Column{}
+	}
 	for i, item := range s.items {
 		if item.key != nil {
-			s.outputs[i] = item.key
+			s.outputs[i] = s.shield(item.key)
 			continue
 		}
 		steps, uses := len(s.prelude.steps), s.groups.uses+s.windows.uses
@@ -142,6 +145,12 @@ func (s *block) selectList() (err error) {
 			s.prelude.steps = s.prelude.steps[:steps]
 			s.items[i].key, s.groups.active = s.outputs[i], true
 			s.groups.addKey(s.outputs[i])
+		}
+	}
+	if s.sel.GroupByAll {
+		s.groups.shields = map[int]plan.Column{}
+		for i, e := range s.outputs {
+			s.outputs[i] = s.shield(e)
 		}
 	}
 	return nil

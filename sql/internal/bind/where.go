@@ -1,6 +1,8 @@
 package bind
 
 import (
+	"slices"
+
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
@@ -30,7 +32,11 @@ func filter(n plan.Node, terms []*expr.Expr) plan.Node {
 
 // conjuncts binds the terms of cond, which may be nil.
 func (f *frame) conjuncts(cond ast.Expr) (plain []*expr.Expr, dependent []dependentTerm, err error) {
-	for _, term := range splitAnd(nil, cond) {
+	terms := splitAnd(nil, cond)
+	if f.grouped && slices.ContainsFunc(f.block.groups.keys, func(key *expr.Expr) bool { return key.Op == expr.And }) {
+		terms = []ast.Expr{cond} // It may be that key.
+	}
+	for _, term := range terms {
 		e, err := f.condition(term)
 		if err != nil {
 			return nil, nil, err
