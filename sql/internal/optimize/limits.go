@@ -1,6 +1,8 @@
 package optimize
 
 import (
+	"slices"
+
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 )
@@ -40,4 +42,37 @@ func sortsByInputs(sort *plan.Sort, project *plan.Project) bool {
 	return !anyExpr(project, isVolatile) && !anyExpr(sort, func(key *expr.Expr) bool {
 		return key.Op != expr.Column || assignedTo(project.Items, key.ID).ID != key.ID
 	})
+}
+
+// limitRanks tells a window that a filter above it keeps only the first ranks of each partition.
+func (o *optimizer) limitRanks() {
+	plan.Walk(o.query.Root, func(n plan.Node) bool {
+		filter, ok := n.(*plan.Filter)
+		if !ok {
+			return true
+		}
+		window, ok := filter.Input.(*plan.Window)
+		if !ok || slices.ContainsFunc(window.Calls, seesLaterRows) {
+			return true
+		}
+		for _, term := range filter.Where {
+			if last, ok := lastRank(term, window); ok && (window.Limit == 0 || last < window.Limit) {
+				window.Limit = last
+			}
+		}
+		return true
+	})
+}
+
+func seesLaterRows(call plan.WindowCall) bool {
+	return call.Func.Name != "rank" && call.Func.Name != "row_number"
+}
+
+// lastRank returns a rank past which no row of window passes term.
+func lastRank(term *expr.Expr, window *plan.Window) (int64, bool) {
+	if term.Op != expr.Le && term.Op != expr.Lt && term.Op != expr.Eq || term.Args[1].Op != expr.Const ||
+		!slices.ContainsFunc(window.Calls, func(call plan.WindowCall) bool { return call.Column.ID == term.Args[0].ID }) {
+		return 0, false
+	}
+	return max(term.Args[1].Value.Int64(), 1), true
 }

@@ -34,12 +34,14 @@ var rewrites = []pass{
 	{"remove renamings", always, (*optimizer).removeRenamings},
 	{"prune columns", always, (*optimizer).pruneColumns},
 	{"simplify subquery joins", hasJoin, (*optimizer).simplifySubqueryJoins},
+	{"hash three-valued IN", hasJoin, (*optimizer).splitUnknownTests},
 	{"simplify outer joins", hasJoin, (*optimizer).simplifyOuterJoins},
 	{"push predicates", always, (*optimizer).pushPredicates},
 	{"prune columns again", hasJoin | hasCTE, (*optimizer).pruneColumns},
 	{"remove renamings again", hasJoin | hasCTE, (*optimizer).removeRenamings},
 	{"remove needless distincts", hasAggregate, (*optimizer).removeNeedlessDistincts},
 	{"push limits", hasLimit, (*optimizer).pushLimits},
+	{"limit ranks", hasWindow, (*optimizer).limitRanks},
 	{"fuse aggregates", hasJoin, (*optimizer).fuseAggregates},
 }
 
@@ -116,6 +118,7 @@ const (
 	hasCTE
 	hasLimit
 	hasAggregate
+	hasWindow
 )
 
 // maxJoins is the most joins in a statement. Planning them takes time that grows with their square.
@@ -133,6 +136,8 @@ func survey(root plan.Node) (features feature, joins int) {
 			}
 		case *plan.With:
 			features |= hasCTE
+		case *plan.Window:
+			features |= hasWindow
 		case *plan.Limit:
 			features |= hasLimit
 		case *plan.Aggregate:

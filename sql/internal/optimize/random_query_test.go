@@ -113,6 +113,9 @@ func (g *generator) query(depth int) string {
 		return "select " + aggregate() + ", 1, " + g.pick("2", aggregate()) + rest
 	case 4:
 		return "select " + a + ", " + b + g.fill(", count(*) over (partition by X)", scope, nil) + rest
+	case 9:
+		return "select " + a + ", " + b + ", rank() over (partition by " + a + " order by " + b + ") as n" + rest +
+			" qualify n " + g.pick("< 3", "= 1", "> 1")
 	case 5:
 		return "select distinct" + strings.TrimPrefix(plain, "select")
 	case 6:

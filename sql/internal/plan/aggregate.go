@@ -53,4 +53,7 @@ type Window struct {
 	Partition []*expr.Expr
 	Order     []SortKey
 	Calls     []WindowCall
+	// Limit, if not 0, lets the window leave out rows whose rank is greater.
+	// All its calls are then rank or row_number, and a filter above still tests them.
+	Limit int64
 }

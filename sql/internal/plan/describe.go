@@ -148,6 +148,9 @@ func (e *explainer) describeWindow(n *Window) (title string, details []string) {
 	if len(n.Order) > 0 {
 		title += " order by " + e.order(n.Order)
 	}
+	if n.Limit > 0 {
+		title += fmt.Sprintf(" to rank %d", n.Limit)
+	}
 	return title, []string{"computes " + list(n.Calls, func(c WindowCall) string {
 		return e.call(c.Func.Name, c.Distinct, c.Args, c.Filter)
 	})}
