@@ -68,12 +68,7 @@ func (o *optimizer) estimate(n plan.Node) *profile {
 	case *plan.Aggregate:
 		return o.estimateAggregate(n)
 	case *plan.Window:
-		p := o.profileOf(n.Input).clone()
-		p.cost += p.rows * sortCost
-		for _, call := range n.Calls {
-			p.columns = append(p.columns, guess(call.Column.ID, p.rows))
-		}
-		return p
+		return o.estimateWindow(n)
 	case *plan.Join:
 		return o.estimateJoin(n)
 	case *plan.Union:
@@ -287,6 +282,28 @@ func groupsOf(keys []spread, rows float64) float64 {
 		combinations = min(combinations*product, maxRows)
 	}
 	return min(max(combinations*-math.Expm1(-rows/combinations), widest), rows)
+}
+
+func (o *optimizer) estimateWindow(n *plan.Window) *profile {
+	p := o.profileOf(n.Input).clone()
+	p.cost += p.rows * sortCost
+	keys := make([]spread, len(n.Partition))
+	for i, e := range n.Partition {
+		keys[i] = o.spreadOf(p, e)
+	}
+	partitions := max(groupsOf(keys, p.rows), 1)
+	if n.Limit > 0 {
+		p = shrunk(p, partitions*float64(n.Limit))
+	}
+	for _, call := range n.Calls {
+		s := guess(call.Column.ID, p.rows)
+		if !seesLaterRows(call) {
+			s = guess(call.Column.ID, p.rows/partitions)
+			s.low, s.high, s.bounded = 1, s.distinct, true
+		}
+		p.columns = append(p.columns, s)
+	}
+	return p
 }
 
 func (o *optimizer) estimateUnion(n *plan.Union) *profile {
