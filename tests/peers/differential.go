@@ -32,6 +32,11 @@ const (
 	wrongFailure         // an error where DuckDB answers
 )
 
+// A tally counts the queries of each verdict.
+type tally map[verdict]int
+
+func (t tally) differences() int { return t[wrongAnswer] + t[wrongFailure] }
+
 // A duel is one generated schema on both engines.
 type duel struct {
 	config *config
@@ -42,29 +47,25 @@ type duel struct {
 
 func runDifferential(ctx context.Context, c *config) error { return c.differential(ctx, os.Stdout) }
 
-// differential compares c.count generated queries, and prints each difference, shrunk.
+// differential compares c.count generated queries, and prints each difference,
+// shrunk. When interrupted, it reports on those done so far.
 func (c *config) differential(ctx context.Context, out io.Writer) error {
-	tally := map[verdict]int{}
-	seed := c.seed
-	for ; tally[agreed]+tally[wrongAnswer]+tally[wrongFailure] < c.count; seed++ {
-		if err := c.compareSchema(ctx, seed, tally, out); err != nil {
+	tally, seed := tally{}, c.seed
+	for ; tally[agreed]+tally.differences() < c.count && tally.differences() < c.most && ctx.Err() == nil; seed++ {
+		if err := c.compareSchema(ctx, seed, tally, out); err != nil && ctx.Err() == nil {
 			return fmt.Errorf("seed %d: %w", seed, err)
-		}
-		if tally[wrongAnswer]+tally[wrongFailure] >= c.most {
-			seed++
-			break
 		}
 	}
 	_, err := fmt.Fprintf(out, "Seeds %d to %d: %d queries agree, %d answers differ, %d fail in Riffle alone; "+
 		"DuckDB could not judge %d more.\n",
 		c.seed, seed-1, tally[agreed], tally[wrongAnswer], tally[wrongFailure], tally[unjudged])
-	if tally[wrongAnswer]+tally[wrongFailure] > 0 {
+	if tally.differences() > 0 {
 		return errors.New("the engines differ")
 	}
 	return err
 }
 
-func (c *config) compareSchema(ctx context.Context, seed uint64, tally map[verdict]int, out io.Writer) (err error) {
+func (c *config) compareSchema(ctx context.Context, seed uint64, tally tally, out io.Writer) (err error) {
 	large, count := seed%largeEvery == 0, queriesPerSchema
 	if large {
 		count = queriesPerLargeSchema
@@ -74,10 +75,13 @@ func (c *config) compareSchema(ctx context.Context, seed uint64, tally map[verdi
 	if err := d.open(ctx, g.Setup); err != nil {
 		return err
 	}
-	for i := 0; i < count && tally[wrongAnswer]+tally[wrongFailure] < c.most && ctx.Err() == nil; i++ {
+	for i := 0; i < count && tally.differences() < c.most; i++ {
 		// Each query runs with the default settings and with one other mode.
 		q, mode := g.Query(), 1+i%(len(d.modes)-1)
 		v, _ := d.judge(ctx, q, q.String(), mode)
+		if ctx.Err() != nil {
+			break
+		}
 		if tally[v]++; v == agreed || v == unjudged {
 			continue
 		}
@@ -94,7 +98,7 @@ func (c *config) compareSchema(ctx context.Context, seed uint64, tally map[verdi
 			return err
 		}
 	}
-	return ctx.Err()
+	return nil
 }
 
 func (d *duel) open(ctx context.Context, setup []string) (err error) {

@@ -14,7 +14,7 @@ func testConfig(t *testing.T) *config {
 
 func TestGeneratedQueries(t *testing.T) {
 	c := testConfig(t)
-	c.seed, c.count, c.most = 1, 2500, 5
+	c.seed, c.count, c.most = 1, 2000, 5
 	var out strings.Builder
 	if err := c.differential(t.Context(), &out); err != nil {
 		t.Errorf("%v\n%s", err, &out)

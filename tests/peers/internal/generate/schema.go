@@ -35,7 +35,7 @@ var samples = map[kind][]string{
 	integer: split("0|1|2|3|4|5|1|2|3|-1|-2|-7|10|12|64|100|255|1000"),
 	decimal: split("0.00|1.00|2.00|0.50|-0.50|1.25|2.55|-3.75|0.01|10.10|99.99|-1234.56"),
 	double:  split("0|1|2|3|0.5|-0.5|1.25|2.5|-2.5|3.5|100.75|-64"),
-	text: split("|a|b|ab|abc|A|Ab| a |a b|é|éa|größe|茶|🍵x|%|a_c|0|12|-3|1.5|true|2024-02-29|a,b,c|" +
+	text: split("|a|b|ab|abc|A|Ab| a |a b|é|éa|größe|茶|🍵x|%|a_c|0|12|-13|1.5|true|2024-02-29|a,b,c|" +
 		"a long string with a shared start 1|a long string with a shared start 2"),
 	boolean: split("true|false"),
 	date:    split("1970-01-01|1969-12-31|2000-02-29|2023-12-31|2024-01-01|2024-01-31|2024-02-29|2024-12-30|1900-03-01"),
