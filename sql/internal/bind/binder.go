@@ -12,7 +12,7 @@ import (
 const (
 	maxDepth         = 1000    // queries, views, CTEs and aliases within each other
 	maxExpansion     = 500_000 // parts that views, aliases and repeated operands add
-	maxColumns       = 500_000 // columns in all the nodes of a plan
+	maxColumns       = 200_000 // columns in all the nodes of a plan
 	maxResultColumns = 100_000 // that stars may expand to
 	maxCTEs          = 1000
 	maxGroupingSets  = 4096

@@ -61,10 +61,6 @@ func (b *binder) call(at ast.Node, name string, args ...*expr.Expr) (*expr.Expr,
 	return b.collated(e, b.anyCaseless(args)), err
 }
 
-func (b *binder) coalesce(at ast.Node, args ...*expr.Expr) (*expr.Expr, error) {
-	return b.build.Coalesce(at.Span(), args...)
-}
-
 // cast makes a conversion that the text does not ask for.
 func (b *binder) cast(at ast.Node, e *expr.Expr, t types.Type) (*expr.Expr, error) {
 	e, err := b.adaptParam(e, t)

@@ -191,9 +191,7 @@ func (b *binder) view(name ast.ObjectName, view *catalog.View) (relation, error)
 	return rel, nil
 }
 
-// bytesPerPart converts the length of a view that is expanded again to parts.
-const bytesPerPart = 2
-
+// viewQuery parses a view once. Each further reading counts a part for each byte of its text.
 func (b *binder) viewQuery(name ast.ObjectName, view *catalog.View) (relation, error) {
 	query, ok := b.parsedViews[view]
 	if !ok {
@@ -205,7 +203,7 @@ func (b *binder) viewQuery(name ast.ObjectName, view *catalog.View) (relation, e
 			b.parsedViews = map[*catalog.View]*ast.Query{}
 		}
 		b.parsedViews[view] = query
-	} else if err := b.grow(name, len(view.SQL)/bytesPerPart); err != nil {
+	} else if err := b.grow(name, len(view.SQL)); err != nil {
 		return relation{}, err
 	}
 	b.views = append(b.views, view)

@@ -25,9 +25,9 @@ func (b *binder) join(e env, j *ast.Join) (plan.Node, *scope, error) {
 	}
 	both := &scope{tables: slices.Concat(left.tables, right.tables)}
 	f := b.newFrame(e, both, "a join condition")
-	var result plan.Node = node
+	var result plan.Node
 	if j.On == nil {
-		node.On, both.columns, err = f.using(j, left, right)
+		result, err = f.using(j, node, left, right)
 	} else {
 		both.columns = slices.Concat(left.columns, right.columns)
 		result, err = f.on(j, node)
@@ -95,20 +95,21 @@ func (f *frame) on(j *ast.Join, node *plan.Join) (plan.Node, error) {
 	return node, nil
 }
 
-// using binds USING or NATURAL. Each pair of columns becomes one, in the left one's place.
-func (f *frame) using(j *ast.Join, left, right *scope) (on []*expr.Expr, columns []column, err error) {
+// using binds USING or NATURAL, and fills in the columns of the frame's scope. Each
+// pair of columns becomes one, in the left one's place.
+func (f *frame) using(j *ast.Join, node *plan.Join, left, right *scope) (plan.Node, error) {
 	names := j.Using
 	if j.Natural {
 		if names = commonNames(j, left, right); len(names) == 0 {
-			return nil, nil, errorAt(j, fault.Invalid, "the sides of a NATURAL join have no column name in common")
+			return nil, errorAt(j, fault.Invalid, "the sides of a NATURAL join have no column name in common")
 		}
 	}
-	columns = slices.Clone(left.columns)
-	used := make([]bool, len(right.columns))
+	columns, used := slices.Clone(left.columns), make([]bool, len(right.columns))
+	var merged []plan.Assignment
 	for i, name := range names {
 		l, r := left.find(name.Text), right.find(name.Text)
 		if err := checkUsing(name, l, r); err != nil {
-			return nil, nil, err
+			return nil, err
 		}
 		op := expr.Eq
 		if j.AsOf && i == len(names)-1 {
@@ -116,23 +117,41 @@ func (f *frame) using(j *ast.Join, left, right *scope) (on []*expr.Expr, columns
 		}
 		a, b := f.read(left.columns[l], name.Span()), f.read(right.columns[r], name.Span())
 		term, err := f.compare(name, op, a, b)
-		if err == nil && j.Kind == ast.Full {
-			columns[l].merged, err = f.coalesce(name, a, b)
-		}
 		if err != nil {
-			return nil, nil, err
+			return nil, err
 		}
-		if j.Kind == ast.Right {
+		switch node.On, used[r] = append(node.On, term), true; j.Kind {
+		case ast.Right:
 			columns[l] = right.columns[r]
+		case ast.Full:
+			either, err := f.build.Coalesce(name.Span(), a, b)
+			if err != nil {
+				return nil, err
+			}
+			columns[l].Column = f.plan.NewColumn(columns[l].name, either.Type)
+			merged = append(merged, plan.Assignment{ID: columns[l].ID, Expr: either})
 		}
-		on, used[r] = append(on, term), true
 	}
 	for i, c := range right.columns {
 		if !used[i] {
 			columns = append(columns, c)
 		}
 	}
-	return on, columns, nil
+	f.scope.columns = columns
+	return f.extend(node, merged), nil
+}
+
+// extend adds items to the columns of a join.
+func (f *frame) extend(node *plan.Join, items []plan.Assignment) plan.Node {
+	if len(items) == 0 {
+		return node
+	}
+	for _, t := range f.scope.tables {
+		if t.scan != nil {
+			f.rowID(t.scan) // A Project passes on only the columns that exist by now.
+		}
+	}
+	return &plan.Project{Input: node, Items: append(plan.Pass(node.Output()), items...)}
 }
 
 func commonNames(j *ast.Join, left, right *scope) (names []ast.Name) {

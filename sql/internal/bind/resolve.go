@@ -69,11 +69,6 @@ func (f *frame) ownName(ref *ast.ColumnRef) (*expr.Expr, error) {
 	if !ok {
 		return nil, err
 	}
-	if c.merged != nil {
-		if err := f.repeat(ref, c.merged, 1); err != nil {
-			return nil, err
-		}
-	}
 	return f.read(c, ref.Span()), nil
 }
 

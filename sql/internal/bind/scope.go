@@ -19,8 +19,6 @@ type column struct {
 	caseless bool
 	// origin is the name of the column of FROM that a result column merely renames.
 	origin string
-	// merged stands in for Column where FULL JOIN … USING has made one of two.
-	merged *expr.Expr
 }
 
 func planColumns(columns []column) []plan.Column {
@@ -46,9 +44,6 @@ func (b *binder) newColumn(name string, t types.Type) column {
 // read returns an expression for c, placed at span.
 func (b *binder) read(c column, span fault.Span) *expr.Expr {
 	e := c.Ref()
-	if c.merged != nil {
-		*e = *c.merged
-	}
 	e.Span = span
 	return b.collated(e, c.caseless)
 }
