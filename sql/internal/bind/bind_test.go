@@ -106,6 +106,10 @@ func chain(first, format string, n int) string {
 	return text.String()
 }
 
+func nested(before, core, after string) string {
+	return "SELECT " + strings.Repeat(before, 60) + core + strings.Repeat(after, 60) + " FROM orders"
+}
+
 func TestGrowthIsBounded(t *testing.T) {
 	ctx := shop()
 	ctx.Catalog = ctx.Catalog.WithView(&catalog.View{Name: "v0", SQL: "SELECT 1 AS a"})
@@ -116,8 +120,8 @@ func TestGrowthIsBounded(t *testing.T) {
 	for name, text := range map[string]string{
 		"views":   "FROM v60",
 		"aliases": chain("SELECT id AS a0", ", a%[2]d + a%[2]d AS a%[1]d", 60) + " FROM orders",
-		"between": "SELECT " + strings.Repeat("(", 60) + "id = 1" + strings.Repeat(" BETWEEN false AND true)", 60) + " FROM orders",
-		"case":    "SELECT " + strings.Repeat("CASE ", 60) + "id" + strings.Repeat(" WHEN 1 THEN 2 WHEN 2 THEN 1 END", 60) + " FROM orders",
+		"between": nested("(", "id = 1", " BETWEEN false AND true)"),
+		"case":    nested("CASE ", "id", " WHEN 1 THEN 2 WHEN 2 THEN 1 END"),
 		"ctes":    chain("WITH c0 AS (SELECT 1)", ", c%d AS (FROM c%d)", 5000) + " FROM c5000",
 		"cube":    chain("SELECT 1 FROM orders GROUP BY CUBE (id", ", id + %d + %d", 40) + ")",
 		"rollups": chain("SELECT 1 FROM orders GROUP BY id", ", ROLLUP (id + %d + %d)", 40),

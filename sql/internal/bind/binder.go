@@ -12,7 +12,7 @@ import (
 const (
 	maxDepth         = 1000    // queries, views, CTEs and aliases within each other
 	maxExpansion     = 500_000 // parts that views, aliases and repeated operands add
-	maxColumns       = 200_000 // columns in all the nodes of a plan
+	maxColumns       = 500_000 // columns in all the nodes of a plan
 	maxResultColumns = 100_000 // that stars may expand to
 	maxCTEs          = 1000
 	maxGroupingSets  = 4096
@@ -80,7 +80,7 @@ func (b *binder) enter(at ast.Node) error {
 	case b.depth > maxDepth:
 		return errorAt(at, fault.LimitExceeded, "queries, views and CTEs are nested more than %d deep", maxDepth)
 	case len(b.plan.Labels) > maxColumns:
-		return errorAt(at, fault.LimitExceeded, "the statement's tables and views have more than %d columns in all", maxColumns)
+		return errorAt(at, fault.LimitExceeded, "the statement involves more than %d columns", maxColumns)
 	}
 	return nil
 }
@@ -91,7 +91,8 @@ func (b *binder) leave() { b.depth-- }
 func (b *binder) grow(at ast.Node, parts int) error {
 	if b.expansion += parts; b.expansion > maxExpansion {
 		return errorAt(at, fault.LimitExceeded,
-			"the statement has more than %d parts once its views, aliases and repeated operands are written out", maxExpansion)
+			"the statement has more than %d parts once its views, aliases and repeated operands are written out",
+			maxExpansion)
 	}
 	return nil
 }

@@ -118,7 +118,8 @@ func (b *binder) compare(at ast.Node, op expr.Op, left, right *expr.Expr) (*expr
 	if left.Op == expr.Param {
 		op, left, right = op.Mirror(), right, left
 	}
-	if loose, ok := inclusive[op]; ok && left.Type == types.Date && right.Op == expr.Param && right.Type == types.Timestamp {
+	loose, ok := inclusive[op]
+	if ok && left.Type == types.Date && right.Op == expr.Param && right.Type == types.Timestamp {
 		// A time.Time is a TIMESTAMP. This term follows from the test, and an index can serve it.
 		return expr.NewTest(expr.And, expr.NewTest(loose, left, expr.NewCast(right, types.Date)), test), nil
 	}

@@ -126,5 +126,6 @@ func (b *binder) defineCTE(c *cte) (rel relation, err error) {
 // SQLite, the word RECURSIVE may be left out if the name can mean nothing else.
 func (b *binder) mayReadItself(c *cte) bool {
 	name := c.def.Name.Text
-	return c.recursive || c.env.ctes.find(name) == nil && b.ctx.Catalog.Table(name) == nil && b.ctx.Catalog.View(name) == nil
+	return c.recursive ||
+		c.env.ctes.find(name) == nil && b.ctx.Catalog.Table(name) == nil && b.ctx.Catalog.View(name) == nil
 }

@@ -54,7 +54,8 @@ func (b *binder) joinInputs(e env, j *ast.Join) (node *plan.Join, left, right *s
 	}
 	node.Lateral = lateral.lent > 0
 	if node.Lateral && (j.Kind == ast.Right || j.Kind == ast.Full) {
-		return nil, nil, nil, errorAt(j.R, fault.Invalid, "the right side of a RIGHT or FULL join cannot read the left side")
+		return nil, nil, nil, errorAt(j.R, fault.Invalid,
+			"the right side of a RIGHT or FULL join cannot read the left side")
 	}
 	if j.Kind == ast.Right {
 		node.Left, node.Right = node.Right, node.Left
@@ -77,7 +78,8 @@ func (f *frame) on(j *ast.Join, node *plan.Join) (plan.Node, error) {
 	for _, step := range f.prelude.steps {
 		subquery, ok := step.(*plan.Join)
 		if !ok {
-			return nil, errorAt(j.On, fault.Unsupported, "this join's condition cannot test a volatile value more than once")
+			return nil, errorAt(j.On, fault.Unsupported,
+				"this join's condition cannot test a volatile value more than once")
 		}
 		reads := plan.FreeColumns(subquery.Right)
 		plan.VisitExprs(subquery, reads.AddReads)
@@ -87,7 +89,8 @@ func (f *frame) on(j *ast.Join, node *plan.Join) (plan.Node, error) {
 			continue
 		}
 		if readsLeft && node.Kind == plan.FullJoin {
-			return nil, errorAt(j.On, fault.Unsupported, "a subquery in the condition of a FULL join can read only one side")
+			return nil, errorAt(j.On, fault.Unsupported,
+				"a subquery in the condition of a FULL join can read only one side")
 		}
 		subquery.Left, node.Right = node.Right, subquery
 		node.Lateral = node.Lateral || readsLeft
@@ -202,7 +205,8 @@ func takeAsOf(j *ast.Join, node *plan.Join) error {
 		return true
 	})
 	if found != 1 {
-		return errorAt(j, fault.Invalid, "an ASOF join needs exactly one inequality between its sides, and has %d", found)
+		return errorAt(j, fault.Invalid,
+			"an ASOF join needs exactly one inequality between its sides, and has %d", found)
 	}
 	return nil
 }

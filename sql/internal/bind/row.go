@@ -37,7 +37,8 @@ func (f *frame) operand(e ast.Expr, n int) ([]*expr.Expr, error) {
 	}
 	fields := flattenRow(nil, e)
 	if len(fields) != n || n == 0 {
-		return nil, errorAt(e, fault.TypeMismatch, "cannot compare %s with %s", count(len(fields), "value"), count(n, "value"))
+		return nil, errorAt(e, fault.TypeMismatch, "cannot compare %s with %s",
+			count(len(fields), "value"), count(n, "value"))
 	}
 	return f.exprs(fields)
 }

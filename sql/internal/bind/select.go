@@ -107,7 +107,8 @@ func (s *block) bindClauses(order []ast.OrderItem) (err error) {
 			return err
 		}
 		if len(s.windows.nodes) == 0 {
-			return errorAt(s.sel.Qualify, fault.Invalid, "QUALIFY needs a window function, in itself or in the select list")
+			return errorAt(s.sel.Qualify, fault.Invalid,
+				"QUALIFY needs a window function, in itself or in the select list")
 		}
 	}
 	s.order = make([]int, len(order))

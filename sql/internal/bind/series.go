@@ -70,7 +70,9 @@ func (f *frame) seriesArguments(call *ast.TableFunc) ([]*expr.Expr, error) {
 func (b *binder) seriesPerRow(at ast.Node, s *plan.Series, input plan.Node) (plan.Node, error) {
 	state := func() []plan.Column {
 		return []plan.Column{
-			b.plan.NewColumn("value", s.Start.Type), b.plan.NewColumn("stop", s.Stop.Type), b.plan.NewColumn("step", s.Step.Type),
+			b.plan.NewColumn("value", s.Start.Type),
+			b.plan.NewColumn("stop", s.Stop.Type),
+			b.plan.NewColumn("step", s.Step.Type),
 		}
 	}
 	// round computes the next state from n, and keeps it if it has not passed the stop.

@@ -25,7 +25,8 @@ func (b *binder) expandStars(s *scope, list []ast.SelectItem) ([]item, error) {
 	for _, entry := range list {
 		star, ok := entry.Expr.(*ast.Star)
 		if !ok {
-			items = append(items, item{at: entry.Expr, expr: entry.Expr, name: b.itemName(s, entry), aliased: entry.Alias.Text != ""})
+			name, aliased := b.itemName(s, entry), entry.Alias.Text != ""
+			items = append(items, item{at: entry.Expr, expr: entry.Expr, name: name, aliased: aliased})
 			continue
 		}
 		expanded, err := b.expandStar(s, star)

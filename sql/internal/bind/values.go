@@ -62,7 +62,8 @@ func (b *binder) gridRelation(g grid, columns []column) relation {
 		for end < len(g.rows) && !slices.ContainsFunc(g.rows[end], readsColumn) {
 			end++
 		}
-		part := relation{node: &plan.Values{Columns: planColumns(columns), Rows: g.rows[start:end:end]}, columns: columns}
+		part := relation{columns: columns}
+		part.node = &plan.Values{Columns: planColumns(columns), Rows: g.rows[start:end:end]}
 		if end == start {
 			steps := g.prelude[start]
 			project := &plan.Project{Input: steps.attach(oneRow())}

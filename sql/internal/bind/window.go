@@ -153,7 +153,8 @@ var (
 	frameUnits = [...]window.Unit{ast.Rows: window.Rows, ast.Range: window.Range, ast.Groups: window.Groups}
 	frameEdges = [...]window.Edge{
 		ast.UnboundedPreceding: window.UnboundedPreceding, ast.Preceding: window.Preceding,
-		ast.CurrentRow: window.CurrentRow, ast.Following: window.Following, ast.UnboundedFollowing: window.UnboundedFollowing,
+		ast.CurrentRow: window.CurrentRow, ast.Following: window.Following,
+		ast.UnboundedFollowing: window.UnboundedFollowing,
 	}
 	frameExclusions = [...]window.Exclusion{
 		ast.ExcludeNoOthers: window.ExcludeNothing, ast.ExcludeCurrentRow: window.ExcludeCurrentRow,
@@ -171,7 +172,8 @@ func (f *frame) windowFrame(call *windowCall, written *ast.Frame) (err error) {
 		return errorAt(written, fault.Invalid, "the frame starts after it ends")
 	}
 	call.Frame = window.Frame{
-		Unit: frameUnits[written.Unit], Start: frameEdges[start], End: frameEdges[end], Exclude: frameExclusions[written.Exclude],
+		Unit: frameUnits[written.Unit], Start: frameEdges[start], End: frameEdges[end],
+		Exclude: frameExclusions[written.Exclude],
 	}
 	if call.Start, err = f.frameEdge(written.Unit, written.Start, call.node.Order); err != nil {
 		return err

@@ -74,7 +74,8 @@ func newTarget(ctx *Context, with *ast.With, name ast.ObjectName, alias ast.Name
 // write completes a statement whose rows are rel.
 func (t *target) write(rel relation, returning []ast.SelectItem) (w Write, err error) {
 	if len(returning) > 0 {
-		f := &frame{binder: t.binder, scope: newScope(rowTable(t.table, t.name, 0)), clause: "RETURNING", block: &block{}}
+		row := newScope(rowTable(t.table, t.name, 0))
+		f := &frame{binder: t.binder, scope: row, clause: "RETURNING", block: &block{}}
 		if f.block.items, err = t.expandStars(f.scope, returning); err != nil {
 			return w, err
 		}

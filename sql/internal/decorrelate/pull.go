@@ -127,7 +127,9 @@ func (p *puller) join(n *plan.Join) *pulled {
 	if n.Kind == plan.FullJoin || mayFail || p.correlated(n.Right) {
 		return nil
 	}
-	join := &plan.Join{Kind: n.Kind, Left: left.node, Right: n.Right, On: slices.Clone(n.On), Mark: n.Mark, Test: n.Test}
+	join := &plan.Join{
+		Kind: n.Kind, Left: left.node, Right: n.Right, On: slices.Clone(n.On), Mark: n.Mark, Test: n.Test,
+	}
 	if !p.adopt(left, join) {
 		return nil
 	}

@@ -59,7 +59,7 @@ func Shop() *catalog.Catalog {
 			{Name: "note", Type: types.Varchar},
 		},
 	}}, []*catalog.View{
-		{Name: "spending", Columns: []string{"who"}, SQL: "SELECT customer, sum(total) AS spent FROM orders GROUP BY 1"},
+		{Name: "spending", Columns: []string{"who"}, SQL: "SELECT customer, sum(total) spent FROM orders GROUP BY 1"},
 		{Name: "broken", SQL: "SELECT gone FROM orders"},
 		{Name: "endless", SQL: "SELECT * FROM endless"},
 	})

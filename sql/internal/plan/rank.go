@@ -26,7 +26,8 @@ func (q *Query) NumberRows(n Node, partition []*expr.Expr, order []SortKey) (Nod
 		Func:   rowNumber,
 		Frame:  window.Frame{Unit: window.Range, Start: window.UnboundedPreceding, End: window.CurrentRow},
 	}
-	numbered := &Window{Input: n, Partition: slices.Clone(partition), Order: slices.Clone(order), Calls: []WindowCall{call}}
+	numbered := &Window{Input: n, Partition: slices.Clone(partition), Order: slices.Clone(order)}
+	numbered.Calls = []WindowCall{call}
 	return numbered, call.Column
 }
 
