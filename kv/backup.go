@@ -34,6 +34,9 @@ func (db *DB) Backup(ctx context.Context, dir string) error {
 		return cmp.Or(error(taken), target.Close())
 	}
 	err = db.createStore(target, func(to *store.Store) error { return s.copyTo(ctx, to) })
+	if err == nil {
+		target.Seal()
+	}
 	return cmp.Or(err, target.Close())
 }
 

@@ -165,12 +165,13 @@ func TestSpaceIsGivenBack(t *testing.T) {
 	}
 	for name, c := range map[string]struct {
 		remove func(*Tx, *catalog.Table) error
-		vacuum bool
+		then   func(*DB) error // nil to wait
 	}{
-		"drop":              {(*Tx).DropTable, false},
-		"truncate":          {(*Tx).Truncate, false},
-		"delete":            {deleteMost, false},
-		"delete and vacuum": {deleteMost, true},
+		"drop":              {(*Tx).DropTable, nil},
+		"truncate":          {(*Tx).Truncate, nil},
+		"delete":            {deleteMost, nil},
+		"delete and vacuum": {deleteMost, func(db *DB) error { return db.Vacuum(background, time.Minute) }},
+		"drop and close":    {(*Tx).DropTable, (*DB).Close},
 	} {
 		t.Run(name, func(t *testing.T) {
 			t.Parallel()
@@ -181,9 +182,9 @@ func TestSpaceIsGivenBack(t *testing.T) {
 			full := diskBytes(dir)
 			shrunk := func() bool { return diskBytes(dir) < full/10 }
 			must(t, transact(db, func(tx *Tx) error { return c.remove(tx, def) }))
-			if !c.vacuum {
+			if c.then == nil {
 				eventually(t, "the folder shrinks", shrunk)
-			} else if must(t, db.Vacuum(background, time.Minute)); !shrunk() {
+			} else if must(t, c.then(db)); !shrunk() {
 				t.Errorf("the folder has %d bytes of %d", diskBytes(dir), full)
 			}
 		})

@@ -83,6 +83,7 @@ func (tx *Tx) commit() error {
 		db.chunks.Forget(&dead.slot)
 	}
 	if len(c.deadChunks) > 0 {
+		db.upkeep.unreclaimed.Store(true)
 		signal(db.upkeep.garbage)
 	}
 	db.upkeep.request(c.wantUpkeep)
@@ -97,14 +98,6 @@ func (tx *Tx) apply(batch store.Batch) error {
 		}
 	}
 	return batch.Apply()
-}
-
-// leave gives up the writer's place, once.
-func (tx *Tx) leave() {
-	if !tx.ended {
-		tx.ended = true
-		<-tx.db.writer
-	}
 }
 
 func (tx *Tx) release() {

@@ -20,14 +20,13 @@ import (
 // Each file is damaged in turn. Reading gives the right rows or an error, and all is well once the file is mended.
 func TestDamagedFiles(t *testing.T) {
 	original, w := t.TempDir(), newWorkload(1)
-	for range 2 { // the second open moves the log into tables
+	for range 2 { // the second open moves the first log into tables
 		db := mustOpen(t, Options{Path: original, SmallLimits: true})
 		for range 12 {
 			must(t, w.transaction(db))
 		}
 		must(t, db.Close())
 	}
-	must(t, mustOpen(t, Options{Path: original, SmallLimits: true}).Close())
 	read := func(path string) error {
 		db, err := Open(Options{Path: path, Pool: memory.NewPool(64 << 20), SmallLimits: true})
 		if err != nil {
@@ -44,17 +43,17 @@ func TestDamagedFiles(t *testing.T) {
 		"halved":  func(path string, data []byte) error { return os.Truncate(path, int64(len(data)/2)) },
 		"flipped": func(path string, data []byte) error {
 			data = bytes.Clone(data)
-			data[w.random.IntN(len(data)/2)] ^= 0x10
+			data[w.random.IntN(len(data))] ^= 0x10
 			return os.WriteFile(path, data, 0o644)
 		},
 	}
 	files, err := filepath.Glob(filepath.Join(original, "store", "*"))
 	must(t, err)
 	detected := 0
-	for _, file := range append(files, filepath.Join(original, "RIFFLE")) {
+	for _, file := range append(files, filepath.Join(original, "RIFFLE"), filepath.Join(original, "SEAL")) {
 		data, err := os.ReadFile(file)
-		if must(t, err); len(data) < 2 || strings.HasSuffix(file, ".log") {
-			continue // Damage to the end of the last log is what a power cut leaves.
+		if must(t, err); len(data) < 2 {
+			continue
 		}
 		for how, damage := range damages {
 			path := filepath.Join(t.TempDir(), "db")

@@ -2,10 +2,8 @@ package kv
 
 import (
 	"cmp"
-	"context"
 	"sync"
 	"sync/atomic"
-	"time"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
 
@@ -46,6 +44,8 @@ type DB struct {
 
 	// writer is the writer's place, taken by sending. Go wakes senders in order, so the queue is fair.
 	writer chan struct{}
+	// contested is set while a caller's transaction, rather than upkeep, is in that place.
+	contested atomic.Bool
 	// These belong to whoever is in the writer's place.
 	head         commit // the newest, which may not be durable yet
 	lastEdition  edition
@@ -70,7 +70,7 @@ func Open(options Options) (db *DB, err error) {
 		db.options.FS = vfs.Default
 	}
 	if err := db.start(); err != nil {
-		_ = db.closeFiles() // the first failure is the one to report
+		_ = db.closeFiles(false) // the first failure is the one to report
 		return nil, err
 	}
 	db.chunks = cache.New[*chunk.Chunk](db.pool)
@@ -121,13 +121,12 @@ func (db *DB) openFolder() (err error) {
 		return err
 	}
 	if db.folder.Blank {
-		if err := db.createStore(db.folder, func(*store.Store) error { return nil }); err != nil {
-			return err
-		}
-	} else if !db.options.ReadOnly {
-		if err := db.folder.ClearTemp(); err != nil {
-			return err
-		}
+		err = db.createStore(db.folder, func(*store.Store) error { return nil })
+	} else if err = db.folder.CheckSeal(!db.options.ReadOnly); err == nil && !db.options.ReadOnly {
+		err = db.folder.ClearTemp()
+	}
+	if err != nil {
+		return err
 	}
 	config := db.storeConfig(db.folder)
 	config.ReadOnly = db.options.ReadOnly
@@ -181,12 +180,15 @@ func (db *DB) release() error {
 	db.head.disk.Release()
 	db.published.disk.Release()
 	db.chunks.Close()
-	return db.closeFiles()
+	return db.closeFiles(db.folder != nil && !db.options.ReadOnly)
 }
 
-func (db *DB) closeFiles() (err error) {
+func (db *DB) closeFiles(seal bool) (err error) {
 	if db.store != nil {
 		err = db.store.Close()
+	}
+	if seal && err == nil && db.store.Err() == nil {
+		db.folder.Seal()
 	}
 	if db.folder != nil {
 		err = cmp.Or(err, db.folder.Close())
@@ -214,29 +216,6 @@ func (db *DB) Snapshot() (*Snapshot, error) {
 	return &Snapshot{reader: reader{db: db, state: db.published.state, disk: db.published.disk.Retain()}}, nil
 }
 
-// Begin waits in a fair queue for the writer's place, until ctx ends or for at
-// most busyTimeout. The transaction does not keep ctx.
-func (db *DB) Begin(ctx context.Context, busyTimeout time.Duration) (*Tx, error) {
-	if db.options.ReadOnly {
-		return nil, fault.New(fault.ReadOnly, "the database is open read-only")
-	}
-	if err := db.enter(ctx, db.writer, busyTimeout); err != nil {
-		return nil, err
-	}
-	if err := db.retain(); err != nil {
-		<-db.writer
-		return nil, err
-	}
-	tx := &Tx{reader: reader{db: db, state: db.head.state, disk: db.head.disk.Retain()}, start: db.head}
-	tx.ctx = context.Background()
-	tx.freeze()
-	if err := db.store.Err(); err != nil {
-		tx.Rollback()
-		return nil, err
-	}
-	return tx, nil
-}
-
 // retain starts one use of db, unless it is closed.
 func (db *DB) retain() error {
 	db.mu.Lock()
@@ -246,40 +225,6 @@ func (db *DB) retain() error {
 	}
 	db.users.Add(1)
 	return nil
-}
-
-// enter takes a place, whose holder is a writer or waits for one.
-func (db *DB) enter(ctx context.Context, place chan struct{}, busyTimeout time.Duration) error {
-	const waitingFor = "waiting for another connection's write transaction to end"
-	select {
-	case place <- struct{}{}:
-		return nil
-	default:
-	}
-	timer := time.NewTimer(busyTimeout)
-	defer timer.Stop()
-	for {
-		select {
-		case place <- struct{}{}:
-			return nil
-		case <-db.upkeep.ctx.Done():
-			return errClosed
-		case <-ctx.Done():
-			return fault.New(fault.Canceled, "cancelled while %s: %w", waitingFor, ctx.Err())
-		case <-timer.C:
-		}
-		// Upkeep is no rival that the caller could know of, and soon makes way.
-		if !db.upkeep.writing.Load() {
-			break
-		}
-		timer.Reset(time.Millisecond)
-	}
-	select {
-	case place <- struct{}{}:
-		return nil
-	default:
-		return fault.New(fault.Busy, "the database is busy: gave up after %v (busy_timeout) %s", busyTimeout, waitingFor)
-	}
 }
 
 // newIDs returns the first of n unused IDs in a row.

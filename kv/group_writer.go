@@ -167,10 +167,10 @@ func (b *groupBuilder) store(j *job, g *group) (err error) {
 	w := j.db.store.NewWriter(j.ctx)
 	defer w.Close()
 	for col := range width {
-		b.sketches[col].Add(b.rows.Column(col))
 		if g.columns[col], err = b.encoder.write(w, firstChunk+uint64(col), b.rows.Column(col)); err != nil {
 			return err
 		}
+		b.sketches[col].Add(b.encoder.distinct(b.rows.Column(col)))
 	}
 	if g.lastID-g.firstID != int64(g.rows-1) {
 		if g.ids, err = b.encoder.write(w, firstChunk+uint64(width), b.rows.Column(width)); err != nil {
@@ -186,6 +186,7 @@ func (b *groupBuilder) store(j *job, g *group) (err error) {
 type chunkEncoder struct {
 	encoder chunk.Encoder
 	data    []byte
+	block   vector.Vector
 }
 
 func (e *chunkEncoder) write(w *store.Writer, id uint64, v *vector.Vector) (c *storedChunk, err error) {
@@ -197,4 +198,15 @@ func (e *chunkEncoder) write(w *store.Writer, id uint64, v *vector.Vector) (c *s
 		return nil, err
 	}
 	return c, w.Add(makeKey(chunkKind, id), e.data)
+}
+
+// distinct returns the values of v, which was just written, with fewer repeats if its chunk has a dictionary.
+func (e *chunkEncoder) distinct(v *vector.Vector) *vector.Vector {
+	if v.Type.Physical() == types.PhysicalString {
+		opened, err := chunk.Open(v.Type, e.data)
+		if err == nil && opened.ReadBlock(0, &e.block) == nil && e.block.Form() == vector.Dictionary {
+			return e.block.Base()
+		}
+	}
+	return v
 }

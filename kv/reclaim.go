@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"context"
 	"time"
 
 	"github.com/riffledb/riffle/vexec/fault"
@@ -25,13 +26,17 @@ func (u *upkeep) reclaim() {
 			}
 		case <-due:
 			due = nil
-			_ = u.compactChunks() // the space waits for the next deletion, or a vacuum
+			u.unreclaimed.Store(false)
+			if u.compactChunks(u.ctx) != nil {
+				u.unreclaimed.Store(true)
+			}
 		}
 	}
 }
 
-// compactChunks rewrites the files of chunks if enough of their bytes are dead.
-func (u *upkeep) compactChunks() (err error) {
+// compactChunks rewrites the files of chunks if enough of their bytes are dead, and those of
+// entries with them, as whole indexes tend to go with the chunks.
+func (u *upkeep) compactChunks(ctx context.Context) (err error) {
 	const wasteFraction, negligibleBytes = 4, 256 << 10
 	defer fault.Recover(&err)
 	start, end := makeKey(chunkKind), makeKey(chunkKind+1)
@@ -39,7 +44,7 @@ func (u *upkeep) compactChunks() (err error) {
 	if live := u.db.liveChunkBytes(); err != nil || used-live < max(live/wasteFraction, negligibleBytes) {
 		return err
 	}
-	return u.db.store.Compact(u.ctx, start, end)
+	return u.db.store.Compact(ctx, start, makeKey(entryKind+1))
 }
 
 func (db *DB) liveChunkBytes() (bytes int64) {

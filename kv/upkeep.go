@@ -29,8 +29,8 @@ type upkeep struct {
 	garbage chan struct{} // signals that chunks were deleted
 	// turn is held during a task. A sweep must not meet a fold, whose entries do not count yet.
 	turn chan struct{}
-	// writing is set while upkeep is in the writer's place.
-	writing atomic.Bool
+	// unreclaimed is set from when chunks are deleted until their space is looked into.
+	unreclaimed atomic.Bool
 
 	mu     sync.Mutex
 	tables map[catalog.ID]struct{} // to look at
@@ -56,6 +56,10 @@ func (db *DB) startUpkeep() {
 func (u *upkeep) stop() {
 	u.cancel()
 	u.running.Wait()
+	// A short-lived process would otherwise never give space back.
+	if u.unreclaimed.Load() && u.db.folder != nil && u.db.users.Load() == 1 {
+		_ = u.compactChunks(context.Background()) // the next open tries again
+	}
 }
 
 // request asks for a look at some tables.
@@ -127,12 +131,10 @@ func (u *upkeep) serveRequests() (failed bool) {
 // write runs a short transaction.
 func (u *upkeep) write(change func(*Tx) error) (err error) {
 	defer fault.Recover(&err)
-	tx, err := u.db.Begin(u.ctx, forever)
+	tx, err := u.db.begin(u.ctx, forever)
 	if err != nil {
 		return err
 	}
-	u.writing.Store(true)
-	defer u.writing.Store(false)
 	defer tx.Rollback()
 	if err := change(tx); err != nil {
 		return err

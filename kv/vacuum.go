@@ -14,8 +14,7 @@ func (db *DB) Vacuum(ctx context.Context, busyTimeout time.Duration) error {
 		return err
 	}
 	defer func() { _ = db.release() }() // only Close has a caller to report to
-	const upkeepPatience = time.Second  // a background task may be under way, even if no writer is
-	if err := db.enter(ctx, db.upkeep.turn, max(busyTimeout, upkeepPatience)); err != nil {
+	if err := db.enter(ctx, db.upkeep.turn, busyTimeout); err != nil {
 		return err
 	}
 	defer func() { <-db.upkeep.turn }()

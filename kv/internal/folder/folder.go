@@ -234,7 +234,7 @@ func (f *Folder) syncDir(path string) error {
 }
 
 func (f *Folder) read(name string) (string, error) {
-	const longest = 1 << 10
+	const longest = 64 << 10
 	file, err := f.fs.Open(f.join(name))
 	if err != nil {
 		return "", err
