@@ -39,9 +39,12 @@ func extreme(sign int) overload {
 		}
 		s.Result, s.Strict = t, false
 		s.NewKernel = stateless(func(out *vector.Vector, args []*vector.Vector, n int) error {
-			if t.Physical() == types.PhysicalInt64 && !anyNulls(args) {
+			switch complete := !anyNulls(args); {
+			case complete && t.Physical() == types.PhysicalInt64:
 				extremeInt64(vector.Reset[int64](out, t, n), args, sign)
-			} else {
+			case complete && t == types.Double:
+				extremeFloat(vector.Reset[float64](out, t, n), args, sign)
+			default:
 				out.Reset(t, n)
 				extremeValues(out, args, sign)
 			}
@@ -66,6 +69,18 @@ func extremeInt64(dst []int64, args []*vector.Vector, sign int) {
 	for _, arg := range args[1:] {
 		for i, n := range vector.Values[int64](arg)[:len(dst)] {
 			dst[i] = max(dst[i]^flip, n^flip) ^ flip
+		}
+	}
+}
+
+func extremeFloat(dst []float64, args []*vector.Vector, sign int) {
+	copy(dst, vector.Values[float64](args[0]))
+	flip := int64(sign >> 1)
+	for _, arg := range args[1:] {
+		for i, f := range vector.Values[float64](arg)[:len(dst)] {
+			if types.FloatKey(f)^flip > types.FloatKey(dst[i])^flip {
+				dst[i] = f
+			}
 		}
 	}
 }

@@ -12,12 +12,6 @@ import (
 
 func TestLikeAgreesWithRegexp(t *testing.T) {
 	rng := rand.New(rand.NewPCG(4, 4))
-	word := func(most int, pieces ...string) (s string) {
-		for range rng.IntN(most) {
-			s += pick(rng, pieces)
-		}
-		return s
-	}
 	like, err := Resolve("like", types.Varchar, types.Varchar)
 	if err != nil {
 		t.Fatal(err)
@@ -25,11 +19,11 @@ func TestLikeAgreesWithRegexp(t *testing.T) {
 	var in, source, out vector.Vector
 	run := like.NewKernel(nil)
 	for range 1500 {
-		pattern := word(7, "a", "b", "ab", "é", "%", "%", "%", "_")
+		pattern := randomText(rng, 7, "a", "b", "ab", "é", "%", "%", "%", "_")
 		want := regexp.MustCompile("^" + strings.NewReplacer("%", ".*", "_", ".").Replace(pattern) + "$")
 		texts := vector.Reset[string](&in, types.Varchar, 40)
 		for i := range texts {
-			texts[i] = in.KeepString(word(2+i*i/16, "a", "b", "é", "cccc"))
+			texts[i] = in.KeepString(randomText(rng, 2+i*i/16, "a", "b", "é", "cccc"))
 		}
 		source.SetConstant(types.NewString(types.Varchar, pattern), len(texts))
 		if err := run(&out, []*vector.Vector{&in, &source}, len(texts)); err != nil {

@@ -17,7 +17,7 @@ type pattern struct {
 // A patternRun is a sequence of atoms, which never changes its length in characters.
 type patternRun struct {
 	atoms   []atom
-	literal string // what the run matches, if it is plain
+	literal string // what the run starts with, which is all of it if the pattern is plain
 }
 
 // An atom matches one character: one within ranges, or, if negated, any other.
@@ -41,18 +41,22 @@ type patternBuilder struct {
 	pattern
 	atoms   []atom
 	literal []byte
-	wild    bool
+	// wild and wildRun say that the pattern, or its last run, is not all literal.
+	wild, wildRun bool
 }
 
 func (b *patternBuilder) char(char rune) {
-	b.atoms, b.literal = append(b.atoms, atom{ranges: []rune{char, char}}), utf8.AppendRune(b.literal, char)
+	if !b.wildRun {
+		b.literal = utf8.AppendRune(b.literal, char)
+	}
+	b.atoms = append(b.atoms, atom{ranges: []rune{char, char}})
 }
 
-func (b *patternBuilder) class(a atom) { b.atoms, b.wild = append(b.atoms, a), true }
+func (b *patternBuilder) class(a atom) { b.atoms, b.wild, b.wildRun = append(b.atoms, a), true, true }
 
 func (b *patternBuilder) endRun() {
 	b.runs = append(b.runs, patternRun{atoms: b.atoms, literal: string(b.literal)})
-	b.atoms, b.literal = nil, b.literal[:0]
+	b.atoms, b.literal, b.wildRun = nil, b.literal[:0], false
 }
 
 func (b *patternBuilder) finish() *pattern {
@@ -172,17 +176,27 @@ func (p *pattern) matchAtoms(s string) bool {
 		return ok && s == ""
 	}
 	for _, run := range p.runs[1 : len(p.runs)-1] {
-		rest, ok := run.cut(s)
-		for ; !ok && s != ""; rest, ok = run.cut(s) {
-			s = s[runeOffset(s, 1):]
-		}
-		if s = rest; !ok {
+		if s, ok = run.find(s); !ok {
 			return false
 		}
 	}
 	last := p.runs[len(p.runs)-1]
 	_, ok = last.cut(lastRunes(s, int64(len(last.atoms))))
 	return ok
+}
+
+// find returns what follows the first match of the run in s.
+func (run patternRun) find(s string) (rest string, ok bool) {
+	for {
+		at := strings.Index(s, run.literal)
+		if at < 0 {
+			return "", false
+		}
+		if rest, ok = run.cut(s[at:]); ok || at == len(s) {
+			return rest, ok
+		}
+		s = s[at+runeOffset(s[at:], 1):]
+	}
 }
 
 // cut matches the run at the start of s, and returns what follows.

@@ -35,9 +35,9 @@ func regexpFunctions() []definition {
 // An expression is a compiled regular expression with its options.
 type expression struct {
 	*regexp.Regexp
-	// whole is the same, anchored at both ends. It is compiled when it is first needed.
-	whole  *regexp.Regexp
-	global bool
+	// automaton is made when it is first needed.
+	automaton *automaton
+	global    bool
 }
 
 // withOptions returns overloads without and with a last argument of options. The pattern is the second.
@@ -101,29 +101,33 @@ func compileRegexp(key string) (*expression, error) {
 	return e, nil
 }
 
-func regexpMatches(_ *row, e *expression, args []types.Value) int64 {
-	return truth(e.MatchString(args[0].Text()))
+// matches tests a part of s or the whole. One expression is always asked the same way.
+func (e *expression) matches(r *row, s string, whole bool) bool {
+	if e.automaton == nil {
+		e.automaton, r.err = newAutomaton(e.String(), whole)
+	}
+	return r.err == nil && e.automaton.matches(s)
+}
+
+func regexpMatches(r *row, e *expression, args []types.Value) int64 {
+	return truth(e.matches(r, args[0].Text(), false))
 }
 
 func regexpFullMatch(r *row, e *expression, args []types.Value) int64 {
-	if e.whole == nil {
-		var err error
-		if e.whole, err = regexp.Compile(`\A(?:` + e.String() + `)\z`); err != nil {
-			r.fail(fault.Invalid, "bad regular expression: %s", brief(err.Error()))
-			return 0
-		}
-	}
-	return truth(e.whole.MatchString(args[0].Text()))
+	return truth(e.matches(r, args[0].Text(), true))
 }
 
 func regexpExtract(r *row, e *expression, args []types.Value) string {
 	s := args[0].Text()
-	if len(args) == 2 {
-		return e.FindString(s)
+	var group int64
+	if len(args) == 3 {
+		group = args[2].Int64()
 	}
-	group := args[2].Int64()
 	if group < 0 || group > 9 {
 		r.fail(fault.Invalid, "the group of regexp_extract must be from 0 to 9")
+		return ""
+	}
+	if !e.matches(r, s, false) {
 		return ""
 	}
 	return submatch(s, e.FindStringSubmatchIndex(s), int(group))
@@ -160,6 +164,9 @@ func regexpReplace(r *row, e *expression, args []types.Value) string {
 	s, limit := args[0].Text(), 1
 	if e.global {
 		limit = -1
+	}
+	if !e.matches(r, s, false) {
+		return s
 	}
 	replaced, done := r.scratch(), 0
 	for _, match := range e.FindAllStringSubmatchIndex(s, limit) {

@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -29,10 +30,8 @@ func stringFunctions() []definition {
 		define("upper(s)", "In upper case.", rewriting(text, text, appendUpper)).alias("ucase"),
 		define("initcap(s)", "With each word's first letter in upper case, and the rest in lower.",
 			rewriting(text, text, appendCapitalized)),
-		define("concat(a, ...)", "Joins values as text, leaving out NULLs.",
-			fnNullable(text, concat, anyType, anyType).variadic().safe()),
-		define("concat_ws(separator, a, ...)", "Joins values with a separator, leaving out NULLs.",
-			fnNullable(text, concatSeparated, anyType, anyType, anyType).variadic().safe()),
+		define("concat(a, ...)", "Joins values as text, leaving out NULLs.", joining(false)),
+		define("concat_ws(separator, a, ...)", "Joins values with a separator, leaving out NULLs.", joining(true)),
 		define("substring(s, start[, count])", "A part of a text or a BLOB. A negative `start` counts from the end.",
 			fn3(text, integer, integer, text, substring).safe(), fn2(text, integer, text, toEnd(substring)).safe(),
 			fn3(blob, integer, integer, blob, subblob).safe(), fn2(blob, integer, blob, toEnd(subblob)).safe()).
@@ -92,24 +91,30 @@ func appendCapitalized(dst []byte, s string) []byte {
 	return dst
 }
 
-func concat(r *row, args []types.Value) string { return join(r, "", args) }
-
-func concatSeparated(r *row, args []types.Value) string {
-	if args[0].IsNull() {
-		r.null()
-		return ""
-	}
-	return join(r, args[0].String(), args[1:])
-}
-
-func join(r *row, separator string, values []types.Value) string {
-	joined, before := r.scratch(), ""
-	for _, v := range values {
-		if !v.IsNull() && r.fits(int64(len(joined)), 1) {
-			joined, before = v.Append(append(joined, before...)), separator
+// joining makes an overload that joins its arguments as text, by the first one if separated.
+func joining(separated bool) overload {
+	first := int(truth(separated))
+	o := rowwise(types.Varchar, func(r *row, args []*vector.Vector, n int) {
+		dst, valid := begin[string](r.out, types.Varchar, args[:first], n)
+		for i := range dst {
+			if !r.at(i, valid) {
+				continue
+			}
+			joined, before := r.scratch(), ""
+			for _, arg := range args[first:] {
+				if present := arg.Validity(); (present == nil || present.Get(i)) && len(joined) <= MaxStringBytes {
+					if joined = append(append(joined, before...), vector.Values[string](arg)[i]...); separated {
+						before = vector.Values[string](args[0])[i]
+					}
+				}
+			}
+			dst[i] = r.keep(joined)
 		}
-	}
-	return r.keep(joined)
+	}, slices.Repeat([]types.Type{anyType}, first+2)...)
+	return o.variadic().safe().refined(func(s *Scalar, _ []Arg) error {
+		s.Args, s.Strict = slices.Repeat([]types.Type{types.Varchar}, len(s.Args)), false
+		return nil
+	})
 }
 
 // farthest is beyond every position in a string, and safe to add to itself.
