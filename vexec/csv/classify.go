@@ -81,7 +81,8 @@ func classifyPlainNumber(value string) (k kinds, ok bool) {
 		return anyInteger, true
 	}
 	fraction := digits[n+1:]
-	ok = digits[n] == '.' && (n == 1 || digits[0] != '0') && len(fraction) != 3 && countDigits(fraction) == len(fraction)
+	ok = digits[n] == '.' && (n == 1 || digits[0] != '0') && len(fraction) != 3 &&
+		countDigits(fraction) == len(fraction)
 	return plainNumber | pointNumber, ok && fraction != ""
 }
 

@@ -119,10 +119,12 @@ func (c *cellColumn) strings(out []string, i int) int {
 }
 
 func (c *cellColumn) dates(out []int64, i int) int {
-	for ok := true; i < len(out); i++ {
-		if out[i], ok = parseISODate(c.value(i)); !ok {
+	for ; i < len(out); i++ {
+		days, ok := parseISODate(c.value(i))
+		if !ok {
 			break
 		}
+		out[i] = days
 	}
 	return i
 }

@@ -74,7 +74,8 @@ func (d *dataset) findFields(in format.Input) error {
 		}
 	}
 	if d.first == nil {
-		return fault.New(fault.File, "%s is empty, so its columns are unknown; name them with the columns option", in.Paths[0])
+		return fault.New(fault.File, "%s is empty, so its columns are unknown; name them with the columns option",
+			in.Paths[0])
 	}
 	return d.applyOptions()
 }
@@ -103,7 +104,8 @@ func (d *dataset) addFields(names []string) {
 func (d *dataset) applyOptions() error {
 	o := d.options
 	if len(o.names) > len(d.fields) || len(o.names) > 0 && o.union {
-		return fault.New(fault.Invalid, "option names takes at most the %d columns of %s, and cannot go with union_by_name",
+		return fault.New(fault.Invalid,
+			"option names takes at most the %d columns of %s, and cannot go with union_by_name",
 			len(d.fields), d.firstPath)
 	}
 	for i, name := range o.names {
@@ -114,7 +116,8 @@ func (d *dataset) applyOptions() error {
 			i = findField(d.fields, given.Name)
 		}
 		if i < 0 || i >= len(d.fields) {
-			return fault.New(fault.Invalid, "option types gives a type to a column %q that %s lacks", given.Name, d.firstPath)
+			return fault.New(fault.Invalid, "option types gives a type to a column %q that %s lacks", given.Name,
+				d.firstPath)
 		}
 		d.fields[i].Type = given.Type
 	}
@@ -163,7 +166,8 @@ func (d *dataset) place(path string, l *layout) error {
 		return fault.New(fault.File, "%s has %d columns separated by %q, but %d are to be loaded; "+
 			"if it is misread, set delim or skip", path, l.width, l.delimiter, len(wanted))
 	case l.width != len(wanted) || d.known == nil && l.header != nil && d.first.header != nil:
-		return fault.New(fault.File, "%s does not have the same columns as %s; set union_by_name = true to combine them",
+		return fault.New(fault.File,
+			"%s does not have the same columns as %s; set union_by_name = true to combine them",
 			path, d.firstPath)
 	}
 	for i := range l.places {

@@ -51,7 +51,8 @@ func (d dialect) nextOpening(text []byte, at int) int {
 
 func (d dialect) startsCell(before []byte) bool {
 	for n := len(before); ; n-- {
-		if n == 0 || isLineEnd(before[n-1]) || n >= len(d.delimiter) && string(before[n-len(d.delimiter):n]) == d.delimiter {
+		if n == 0 || isLineEnd(before[n-1]) ||
+			n >= len(d.delimiter) && string(before[n-len(d.delimiter):n]) == d.delimiter {
 			return true
 		}
 		if before[n-1] != ' ' {

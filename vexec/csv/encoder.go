@@ -66,7 +66,8 @@ func newRowWriter(path string, fields []vexec.Field, o *format.Options) *rowWrit
 
 func (w *rowWriter) appendRow(dst []byte, b *vector.Batch, row int) []byte {
 	if w.null == "" && len(b.Cols) > 1 && isEmpty(b, row) && (row == 0 || isEmpty(b, row-1)) {
-		dst = append(dst, w.quote, w.quote) // also NULL; a run of bare delimiters would look like a spreadsheet's leavings
+		// This is NULL too. A run of bare delimiters would look like a spreadsheet's leavings.
+		dst = append(dst, w.quote, w.quote)
 	}
 	for col, values := range b.Cols {
 		if col > 0 {

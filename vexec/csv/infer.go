@@ -64,12 +64,14 @@ func (s *surveyor) observe(field, col int) {
 		}
 		e.kinds &= k
 		if e.numberDoubt == nil && isDoubtfulNumber(k) {
-			e.numberDoubt = s.errorAt(row, col, s.dataset.fields[field].Name, "%s may be a fraction or a whole number; "+
-				"set decimal_separator = ',' or '.'", textfile.Excerpt(s.value(c)))
+			e.numberDoubt = s.errorAt(row, col, s.dataset.fields[field].Name,
+				"%s may be a fraction or a whole number; "+
+					"set decimal_separator = ',' or '.'", textfile.Excerpt(s.value(c)))
 		}
 		if e.dateDoubt == nil && k&(moment|orderless) == moment {
-			e.dateDoubt = s.errorAt(row, col, s.dataset.fields[field].Name, "the order of day and month in %s is unclear; "+
-				"set dateformat, as in '%%d/%%m/%%Y' or '%%m/%%d/%%Y'", textfile.Excerpt(s.value(c)))
+			e.dateDoubt = s.errorAt(row, col, s.dataset.fields[field].Name,
+				"the order of day and month in %s is unclear; "+
+					"set dateformat, as in '%%d/%%m/%%Y' or '%%m/%%d/%%Y'", textfile.Excerpt(s.value(c)))
 		}
 	}
 }

@@ -38,7 +38,8 @@ func TestManyPieces(t *testing.T) {
 			t.Fatal(err)
 		}
 		if got, err := formattest.Rows(d, in.Paths, formattest.Range{}); err != nil || !slices.Equal(got, want) {
-			t.Errorf("with delimiter %q, %d rows differ from the %d written; error %v", delimiter, len(got), len(want), err)
+			t.Errorf("with delimiter %q, %d rows differ from the %d written; error %v", delimiter, len(got), len(want),
+				err)
 		}
 	}
 }
@@ -65,7 +66,8 @@ func TestRecordLength(t *testing.T) {
 		t.Errorf("a long value gave %.200s", got)
 	}
 	endless := strings.Repeat("1,x\n", 100) + "2,\"" + strings.Repeat("x", textfile.MaxRecordBytes+1<<20)
-	if _, err := Open(formattest.Input("", formattest.WriteFile(t, "f.csv", endless))); fault.CodeOf(err) != fault.LimitExceeded {
+	if _, err := Open(formattest.Input("",
+		formattest.WriteFile(t, "f.csv", endless))); fault.CodeOf(err) != fault.LimitExceeded {
 		t.Errorf("an endless record gave %v", err)
 	}
 }
@@ -73,11 +75,14 @@ func TestRecordLength(t *testing.T) {
 // Whatever the bytes, reading ends in rows or a file error, and a type that was detected fits every value.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
-		"a,b\n1,\"x\"\"\"\n", "t\n\na;b\r\n1,5;31.1.2024 1:00 PM\r\n", "\xff\xfea\x00", "'a'|\\\"\n|", "sep=;\n;;\n", "v\n1e5\n+.5\n",
+		"a,b\n1,\"x\"\"\"\n", "t\n\na;b\r\n1,5;31.1.2024 1:00 PM\r\n", "\xff\xfea\x00", "'a'|\\\"\n|", "sep=;\n;;\n",
+		"v\n1e5\n+.5\n",
 	} {
 		f.Add(seed, uint8(len(seed)))
 	}
-	options := []string{"", "null_padding", "ignore_errors", "comment=#", "delim=ab", "escape=\\", "decimal_separator=,", "skip=1"}
+	options := []string{
+		"", "null_padding", "ignore_errors", "comment=#", "delim=ab", "escape=\\", "decimal_separator=,", "skip=1",
+	}
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
 		in := formattest.Input(options[int(choice)%len(options)], formattest.WriteFile(t, "f.csv", text))
 		d, err := Open(in)

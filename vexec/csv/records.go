@@ -97,7 +97,8 @@ func (c cell) hasText() bool { return c.end > c.start }
 // fit gives the last record the file's width, if it has only empty cells too many or may be padded.
 func (b *block) fit(first int) bool {
 	end := first + b.file.width
-	if len(b.cells) > end && slices.ContainsFunc(b.cells[end:], cell.hasText) || len(b.cells) < end && !b.options.padRows {
+	if len(b.cells) > end && slices.ContainsFunc(b.cells[end:], cell.hasText) ||
+		len(b.cells) < end && !b.options.padRows {
 		return false
 	}
 	for len(b.cells) < end {
@@ -116,8 +117,10 @@ func (b *block) widthError(offset, found int) error {
 		remedy = "quote a value that holds the delimiter, set delim or skip"
 	}
 	return b.piece.Errorf(offset, fmt.Sprint("column ", min(found, b.file.width)+1),
-		"expected %d values separated by %q, but found %d in %s; %s, or set ignore_errors = true to leave such rows out",
-		b.file.width, b.delimiter, found, textfile.Excerpt(strings.TrimRight(string(b.text[offset:b.at]), "\r\n")), remedy)
+		"expected %d values separated by %q, but found %d in %s; "+
+			"%s, or set ignore_errors = true to leave such rows out",
+		b.file.width, b.delimiter, found, textfile.Excerpt(strings.TrimRight(string(b.text[offset:b.at]), "\r\n")),
+		remedy)
 }
 
 func (b *block) cellAt(row, col int) cell { return b.cells[row*b.file.width+col] }

@@ -87,7 +87,8 @@ func TestNothingShowsBeforeCommit(t *testing.T) {
 }
 
 func TestGlobs(t *testing.T) {
-	root := plant(t, "a.csv", "b.json", "[x].csv", ".hidden.csv", "d/c.csv", "d/e/f.csv.gz", "d/_SUCCESS", "d/_temporary/g.csv")
+	root := plant(t, "a.csv", "b.json", "[x].csv", ".hidden.csv", "d/c.csv", "d/e/f.csv.gz", "d/_SUCCESS",
+		"d/_temporary/g.csv")
 	for pattern, want := range map[string]string{
 		"*.csv":     "[x].csv a.csv",
 		"[x].csv":   "[x].csv",

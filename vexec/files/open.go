@@ -67,7 +67,8 @@ func Open(ctx context.Context, in Input) (vexec.External, error) {
 	}
 	s := &source{name: strings.Join(in.Paths, ", "), paths: paths}
 	input := format.Input{
-		Context: ctx, Paths: paths, Options: options, Target: in.Target, Threads: cmp.Or(in.Threads, runtime.GOMAXPROCS(0)),
+		Context: ctx, Paths: paths, Options: options, Target: in.Target,
+		Threads: cmp.Or(in.Threads, runtime.GOMAXPROCS(0)),
 	}
 	if in.Target != nil {
 		err = s.openForTarget(f, input, extra)

@@ -85,8 +85,8 @@ func (d *dataset) survey(in format.Input) error {
 		d.rows += int64(s.rows)
 	}
 	if len(keys) == 0 {
-		return fault.New(fault.File, "%s holds no values, so its columns are unknown; name them with the columns option",
-			in.Paths[0])
+		return fault.New(fault.File,
+			"%s holds no values, so its columns are unknown; name them with the columns option", in.Paths[0])
 	}
 	return nil
 }

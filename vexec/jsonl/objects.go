@@ -107,12 +107,7 @@ func (r *objectReader) next() (object string, offset int, err error) {
 		if r.rest = strings.TrimLeft(r.rest, r.layout.filler()); r.rest == "" {
 			return "", 0, nil
 		}
-		n := strings.IndexAny(r.rest, "\r\n")
-		if r.layout != lines {
-			n = max(1, valueLength(r.rest))
-		} else if n < 0 {
-			n = len(r.rest)
-		}
+		n := r.layout.recordLength(r.rest)
 		object, offset, r.rest = r.rest[:n], len(r.piece.Text)-len(r.rest), r.rest[n:]
 		if object[0] == '{' && types.ValidJSON(object) {
 			return object, offset, nil
@@ -121,6 +116,16 @@ func (r *objectReader) next() (object string, offset int, err error) {
 			return "", 0, r.malformed(object, offset)
 		}
 	}
+}
+
+func (l layout) recordLength(text string) int {
+	if l != lines {
+		return max(1, valueLength(text))
+	}
+	if n := strings.IndexAny(text, "\r\n"); n >= 0 {
+		return n
+	}
+	return len(text)
 }
 
 // filler returns the characters that may stand between objects.

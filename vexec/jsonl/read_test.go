@@ -24,12 +24,16 @@ func TestRead(t *testing.T) {
 		{name: "escapes", text: `{"\u00e9":"\"\\\ud83d\ude00"}`, want: "é VARCHAR\n\"\\😀"},
 		{name: "nested", text: `{"a":[1,{"b":"]"}],"c":{}}`, want: "a JSON, c JSON\n[1,{\"b\":\"]\"}]|{}"},
 		{
-			name: "widening", text: `{"a":1,"b":"2024-01-02","c":1,"d":true}` + "\n" + `{"a":2.5,"b":"2024-01-02 03:00:00","c":"x"}`,
-			want: "a DOUBLE, b TIMESTAMP, c JSON, d BOOLEAN\n1.0|2024-01-02 00:00:00|1|true\n2.5|2024-01-02 03:00:00|\"x\"|NULL",
+			name: "widening",
+			text: `{"a":1,"b":"2024-01-02","c":1,"d":true}` + "\n" +
+				`{"a":2.5,"b":"2024-01-02 03:00:00","c":"x"}`,
+			want: "a DOUBLE, b TIMESTAMP, c JSON, d BOOLEAN\n" +
+				"1.0|2024-01-02 00:00:00|1|true\n2.5|2024-01-02 03:00:00|\"x\"|NULL",
 		},
 		{name: "keys that differ in case", text: `{"a":1,"A":2}`, want: "a BIGINT, A_1 BIGINT\n1|2"},
 		{name: "malformed", text: "{\"a\":1}\n{\"a\":1,}\n", want: "error: f.json, line 2, character 8: malformed"},
-		{name: "not an object", text: "{\"a\":1}\n7\n", want: "error: f.json, line 2, character 1: expected a JSON object"},
+		{name: "not an object", text: "{\"a\":1}\n7\n",
+			want: "error: f.json, line 2, character 1: expected a JSON object"},
 		{name: "cut array", text: "[{\"a\":1},\n{\"a\":2}", want: "error: f.json, line 2*never closed"},
 		{name: "ignored", options: "ignore_errors", text: "{\"a\":1}\n{\"a\n", want: "a BIGINT\n1"},
 		{name: "empty", want: "error: f.json holds no values"},

@@ -77,7 +77,8 @@ func (r *rowReader) convert(col int, rows []uint16, out *vector.Vector) error {
 		value, ok := parseValue(raw, field.Type)
 		if !ok {
 			return r.piece.Errorf(r.offsets[row], fmt.Sprintf("key %q", field.Name),
-				"cannot read %s as %s; set ignore_errors = true to leave such records out", textfile.Excerpt(raw), field.Type)
+				"cannot read %s as %s; set ignore_errors = true to leave such records out", textfile.Excerpt(raw),
+				field.Type)
 		}
 		out.Set(i, value)
 	}

@@ -107,7 +107,9 @@ func TestComparisons(t *testing.T) {
 		a, b, lo, hi := misaligned(r, n, r.value), misaligned(r, n, r.value), r.value(), r.value()
 		inside := func(i int) bool { return lo <= a[i] && a[i] <= hi }
 		checkSelect(t, "SelectRange", n, func(dst []uint16) []uint16 { return SelectRange(dst, a, lo, hi) }, inside)
-		checkSelect(t, "SelectOutsideRange", n, func(dst []uint16) []uint16 { return SelectOutsideRange(dst, a, lo, hi) },
+		checkSelect(t, "SelectOutsideRange", n, func(dst []uint16) []uint16 {
+			return SelectOutsideRange(dst, a, lo, hi)
+		},
 			func(i int) bool { return !inside(i) })
 		pair := func(name string, run func([]uint16, []int64, []int64) []uint16, passes func(i int) bool) {
 			checkSelect(t, name, n, func(dst []uint16) []uint16 { return run(dst, a, b) }, passes)
@@ -128,8 +130,12 @@ func TestLookups(t *testing.T) {
 
 		base, span := r.value(), r.Uint64N(1<<r.IntN(15))
 		bits := misaligned(r, int(span+63)/64, r.Uint64)
-		vals := misaligned(r, n, func() int64 { return base + r.Int64N(int64(span)+20) - 10 + r.Int64N(9)/8<<r.IntN(64) })
-		checkSelect(t, "SelectBitmap", n, func(dst []uint16) []uint16 { return SelectBitmap(dst, vals, base, span, bits) },
+		vals := misaligned(r, n, func() int64 {
+			return base + r.Int64N(int64(span)+20) - 10 + r.Int64N(9)/8<<r.IntN(64)
+		})
+		checkSelect(t, "SelectBitmap", n, func(dst []uint16) []uint16 {
+			return SelectBitmap(dst, vals, base, span, bits)
+		},
 			func(i int) bool {
 				offset := uint64(vals[i] - base)
 				return offset < span && bits[offset/64]>>(offset%64)&1 == 1
@@ -172,7 +178,9 @@ func TestArithmetic(t *testing.T) {
 		check("AddInt64", AddInt64, func(i int) int64 { return a[i] + b[i] })
 		check("SubInt64", SubInt64, func(i int) int64 { return a[i] - b[i] })
 		check("MulInt64", MulInt64, func(i int) int64 { return a[i] * b[i] })
-		check("AffineInt64", func(dst, a, _ []int64) (uint64, uint64) { return AffineInt64(dst, a, mul, add), sizes[1] },
+		check("AffineInt64", func(dst, a, _ []int64) (uint64, uint64) {
+			return AffineInt64(dst, a, mul, add), sizes[1]
+		},
 			func(i int) int64 { return a[i]*mul + add })
 		Progression(got, add, mul)
 		checkEqual(t, "Progression", got, mapRows(n, func(i int) int64 { return add + int64(i)*mul }))
@@ -188,7 +196,9 @@ func TestHashes(t *testing.T) {
 		HashInt64(got, a)
 		checkEqual(t, "HashInt64", got, mapRows(n, func(i int) uint64 { return Hash(uint64(a[i])) }))
 		CombineInt64(got, b)
-		checkEqual(t, "CombineInt64", got, mapRows(n, func(i int) uint64 { return Combine(Hash(uint64(a[i])), uint64(b[i])) }))
+		checkEqual(t, "CombineInt64", got, mapRows(n, func(i int) uint64 {
+			return Combine(Hash(uint64(a[i])), uint64(b[i]))
+		}))
 	})
 }
 

@@ -62,7 +62,7 @@ func (f *footer) statistic(leaf int, stored []byte) types.Value {
 		return types.NewString(c.typ, string(stored)) // it may be cut in the middle of a character
 	}
 	if f.meta.Schema.Column(leaf).PhysicalType() == parquet.Types.ByteArray {
-		stored = appendWithLengths(nil, []parquet.ByteArray{stored})
+		stored = append(little.AppendUint32(nil, uint32(len(stored))), stored...)
 	}
 	var v vector.Vector
 	if v.Reset(c.typ, 1); c.decode(&v, stored, 1) != nil {

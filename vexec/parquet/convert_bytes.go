@@ -31,7 +31,9 @@ func bytesConverter(logical schema.LogicalType, width int, binaryAsText bool) *c
 	}
 	return &converter{
 		typ: t, ordered: true,
-		decode:    func(out *vector.Vector, data []byte, count int) error { return decodeStrings(out, data, count, width) },
+		decode: func(out *vector.Vector, data []byte, count int) error {
+			return decodeStrings(out, data, count, width)
+		},
 		appendKey: func(dst []byte, v types.Value) []byte { return append(dst, v.Text()...) },
 	}
 }
@@ -72,7 +74,8 @@ func decodeStrings(out *vector.Vector, data []byte, count, width int) error {
 		values[row], rest, lengths = vector.AsString(value), after, lengths|len(value)
 	}
 	// Lengths below 128 are ASCII themselves, and so cannot mend or spoil the text between them.
-	if out.Type == types.Blob || out.Type == types.Varchar && width == variableWidth && lengths < 128 && utf8.Valid(data) {
+	if out.Type == types.Blob || out.Type == types.Varchar && width == variableWidth && lengths < 128 &&
+		utf8.Valid(data) {
 		return nil
 	}
 	for _, value := range values {

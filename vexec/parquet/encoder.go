@@ -104,7 +104,9 @@ func (e *encoder) Write(b *vector.Batch) (err error) {
 	defer guardWrite(&err)
 	for done := 0; done < b.N; done += e.part.N {
 		if e.group == nil {
-			e.group = e.file.AppendBufferedRowGroup()
+			if e.group, err = e.file.AppendBufferedRowGroupChecked(); err != nil {
+				return err
+			}
 		}
 		e.part.View(b, done, min(b.N-done, e.groupRows-e.rows))
 		for i, values := range e.part.Cols {

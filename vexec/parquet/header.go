@@ -32,7 +32,8 @@ type header struct {
 func parseHeader(data []byte) (h header, length int, err error) {
 	buffer := &thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(data)}
 	in := structReader{thrift.NewTCompactProtocolConf(buffer, &thrift.TConfiguration{})}
-	err = in.read([]*int32{1: &h.kind, &h.size, &h.storedSize, &h.checksum}, func(id int16, _ thrift.TType) (bool, error) {
+	numbers := []*int32{1: &h.kind, &h.size, &h.storedSize, &h.checksum}
+	err = in.read(numbers, func(id int16, _ thrift.TType) (bool, error) {
 		switch id {
 		case 4:
 			h.hasChecksum = true

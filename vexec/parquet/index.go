@@ -139,7 +139,8 @@ func (c *column) bloomExcludes(hints vexec.Hints, col int) bool {
 		return false
 	}
 	filters := metadata.BloomFilterReader{
-		Input: io.NewSectionReader(c.file.data, 0, c.file.info.Size()), FileMetadata: c.file.meta, BufferPool: &bloomBuffers,
+		Input: io.NewSectionReader(c.file.data, 0, c.file.info.Size()), FileMetadata: c.file.meta,
+		BufferPool: &bloomBuffers,
 	}
 	group, err := filters.RowGroup(c.group)
 	return err == nil && group.VisitColumnBloomFilter(leaf, func(filter metadata.BloomFilter) error {

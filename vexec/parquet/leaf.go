@@ -32,7 +32,7 @@ type leafReader struct {
 	definitions    []uint32 // left unset if the column is flat and no value is NULL
 	repetitions    []uint32
 	encoded        []byte // the values
-	plain          []byte
+	transcoder     transcoder
 }
 
 func (r *leafReader) begin(f *openFile, group, leaf int) error {
@@ -98,6 +98,9 @@ func (r *leafReader) nextHeader() error {
 }
 
 func (r *leafReader) readBody() (sections, error) {
+	if r.pages.header.kind != dictionaryPage && int64(r.count) > r.levels {
+		return sections{}, errRowCount
+	}
 	if err := r.pages.reserve(r.convert.typ.Physical().Width()); err != nil {
 		return sections{}, err
 	}
@@ -151,7 +154,7 @@ func (r *leafReader) readLevels() error {
 }
 
 // readValues resets out to n rows, the first of which it fills with the values of the current page.
-func (r *leafReader) readValues(out *vector.Vector, n int) (err error) {
+func (r *leafReader) readValues(out *vector.Vector, n int) error {
 	encoding := r.pages.header.valueEncoding()
 	if r.present > 0 && (encoding == parquet.Encodings.RLEDict || encoding == parquet.Encodings.PlainDict) {
 		return r.readCodes(out.ResetDictionary(&r.dictionary, n)[:r.present])
@@ -163,10 +166,11 @@ func (r *leafReader) readValues(out *vector.Vector, n int) (err error) {
 	if encoding == parquet.Encodings.Plain {
 		return r.convert.decode(out, r.encoded, r.present)
 	}
-	if r.plain, err = appendAsPlain(r.plain[:0], r.column, encoding, r.encoded, r.present); err != nil {
+	plain, err := r.transcoder.toPlain(r.column, encoding, r.encoded, r.present)
+	if err != nil {
 		return err
 	}
-	return r.convert.decode(out, r.plain, r.present)
+	return r.convert.decode(out, plain, r.present)
 }
 
 func (r *leafReader) readCodes(codes []uint32) error {

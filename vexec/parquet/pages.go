@@ -46,7 +46,8 @@ func (r *pageReader) readHeader() error {
 			continue
 		}
 		r.header, r.body = h, r.next+int64(length)
-		if r.next = r.body + int64(h.storedSize); err != nil || min(h.size, h.storedSize, h.count) < 0 || r.next > r.end {
+		r.next = r.body + int64(h.storedSize)
+		if err != nil || min(h.size, h.storedSize, h.count) < 0 || r.next > r.end {
 			return errors.New("a page header is malformed")
 		}
 		return nil

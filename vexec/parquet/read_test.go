@@ -27,7 +27,9 @@ import (
 // sample writes, with arrow-go's own writer, a rising number, a scrambled string and a double that is sometimes NaN.
 // It returns the file and its rows.
 func sample(t testing.TB, groups, rows int, properties ...parquet.WriterProperty) (data []byte, want []string) {
-	fields := []vexec.Field{{Name: "n", Type: types.BigInt}, {Name: "s", Type: types.Varchar}, {Name: "f", Type: types.Double}}
+	fields := []vexec.Field{
+		{Name: "n", Type: types.BigInt}, {Name: "s", Type: types.Varchar}, {Name: "f", Type: types.Double},
+	}
 	nodes := schema.FieldList{storedNode(fields[0]), storedNode(fields[1]), storedNode(fields[2])}
 	root := schema.MustGroup(schema.NewGroupNode("schema", parquet.Repetitions.Required, nodes, -1))
 	var out bytes.Buffer
@@ -67,7 +69,9 @@ func sample(t testing.TB, groups, rows int, properties ...parquet.WriterProperty
 var layouts = map[string][]parquet.WriterProperty{
 	"dictionary": {parquet.WithCompression(compress.Codecs.Snappy)},
 	"plain":      {parquet.WithDictionaryDefault(false), parquet.WithDataPageSize(3000)},
-	"fallback":   {parquet.WithDictionaryPageSizeLimit(2000), parquet.WithDataPageSize(700), parquet.WithPageIndexEnabled(true)},
+	"fallback": {
+		parquet.WithDictionaryPageSizeLimit(2000), parquet.WithDataPageSize(700), parquet.WithPageIndexEnabled(true),
+	},
 	"version 2": {
 		parquet.WithDataPageVersion(parquet.DataPageV2), parquet.WithCompression(compress.Codecs.Zstd),
 		parquet.WithDataPageSize(9000), parquet.WithPageIndexEnabled(true),
@@ -171,7 +175,8 @@ func covers(b vexec.Bounds, v types.Value) bool {
 	if v.IsNull() {
 		return !b.NoNulls
 	}
-	return !b.AllNull && (b.Min.IsNull() || types.Compare(b.Min, v) <= 0) && (b.Max.IsNull() || types.Compare(v, b.Max) <= 0)
+	return !b.AllNull && (b.Min.IsNull() || types.Compare(b.Min, v) <= 0) &&
+		(b.Max.IsNull() || types.Compare(v, b.Max) <= 0)
 }
 
 func TestBoundsLoseNoRow(t *testing.T) {
@@ -226,7 +231,8 @@ func FuzzRead(f *testing.F) {
 		f.Add(data)
 	}
 	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := readDamaged(t, filepath.Join(t.TempDir(), "f.parquet"), data); err != nil && fault.CodeOf(err) == "" {
+		if _, err := readDamaged(t, filepath.Join(t.TempDir(), "f.parquet"), data); err != nil &&
+			fault.CodeOf(err) == "" {
 			t.Fatal(err)
 		}
 	})

@@ -3,104 +3,160 @@ package parquet
 import (
 	"encoding/binary"
 	"errors"
-	"sync"
+	"fmt"
+	"slices"
 
-	"github.com/apache/arrow-go/v18/arrow/memory"
 	"github.com/apache/arrow-go/v18/parquet"
-	"github.com/apache/arrow-go/v18/parquet/file"
 	"github.com/apache/arrow-go/v18/parquet/schema"
+
+	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/vector"
 )
 
-// appendAsPlain has arrow-go decode count values in one of the rarer encodings,
-// and appends them as a plain page holds them.
-func appendAsPlain(dst []byte, column *schema.Column, encoding parquet.Encoding, data []byte, count int) ([]byte, error) {
-	page := file.NewDataPageV1(memory.NewBufferBytes(data), int32(count), encoding,
-		parquet.Encodings.RLE, parquet.Encodings.RLE, int32(len(data)))
-	withoutLevels := schema.NewColumn(column.SchemaNode().(*schema.PrimitiveNode), 0, 0)
-	switch r := file.NewColumnReader(withoutLevels, &onePage{page: page}, memory.DefaultAllocator, new(sync.Pool)).(type) {
-	case *file.BooleanColumnChunkReader:
-		return transcode(dst, r, count, appendBits)
-	case *file.Int32ColumnChunkReader:
-		return transcode(dst, r, count, appendFixed[int32])
-	case *file.Int64ColumnChunkReader:
-		return transcode(dst, r, count, appendFixed[int64])
-	case *file.Float32ColumnChunkReader:
-		return transcode(dst, r, count, appendFixed[float32])
-	case *file.Float64ColumnChunkReader:
-		return transcode(dst, r, count, appendFixed[float64])
-	case *file.ByteArrayColumnChunkReader:
-		return transcode(dst, r, count, appendWithLengths)
-	case *file.FixedLenByteArrayColumnChunkReader:
-		return transcode(dst, r, count, appendEndToEnd)
-	}
-	return dst, errors.New("its type cannot have the encoding " + encoding.String())
+// maxPlainBytes bounds a page of strings that share prefixes, which may be far larger than it is stored.
+const maxPlainBytes = 1 << 30
+
+// A transcoder rewrites the values of a page in one of the rarer encodings as a
+// plain page holds them, so that each type is converted in one place.
+type transcoder struct {
+	plain            []byte
+	numbers, lengths []int64
+	flags            []uint32
 }
 
-// onePage is a page reader over one page. A column reader calls only these of its methods.
-type onePage struct {
-	file.PageReader
-	page file.Page
-	read bool
-}
-
-func (p *onePage) Next() bool {
-	first := !p.read
-	p.read = true
-	return first
-}
-
-func (p *onePage) Page() file.Page { return p.page }
-
-func (p *onePage) Err() error { return nil }
-
-type batchReader[T parquet.ColumnTypes] interface {
-	ReadBatchInPage(n int64, values []T, definitions, repetitions []int16) (int64, int, error)
-}
-
-func transcode[T parquet.ColumnTypes](
-	dst []byte, r batchReader[T], count int, appendPlain func([]byte, []T) []byte,
-) ([]byte, error) {
-	const batch = 4096 // a multiple of 8, so that bits fill whole bytes
-	values := make([]T, min(batch, count))
-	for ; count > 0; count -= len(values) {
-		values = values[:min(batch, count)]
-		if _, n, err := r.ReadBatchInPage(int64(len(values)), values, nil, nil); err != nil {
-			return dst, err
-		} else if n < len(values) {
-			return dst, errPageShort
+// toPlain returns count values, valid until the next call.
+func (t *transcoder) toPlain(column *schema.Column, encoding parquet.Encoding, data []byte, count int) ([]byte, error) {
+	var err error
+	t.plain = t.plain[:0]
+	switch width := plainWidth(column); {
+	case encoding == parquet.Encodings.RLE && column.PhysicalType() == parquet.Types.Boolean:
+		t.flags = vector.Sized(t.flags, count)
+		err = decodeRuns(t.flags, data[min(4, len(data)):], 1) // past their length
+		t.plain = kernel.Pack(t.plain, t.flags, 0, 1)
+	case encoding == parquet.Encodings.ByteStreamSplit && width > 0:
+		err = t.joinStreams(data, count, width)
+	case encoding == parquet.Encodings.DeltaBinaryPacked && (width == 4 || width == 8):
+		t.numbers = vector.Sized(t.numbers, count)
+		_, err = decodeDeltas(t.numbers, data)
+		for _, n := range t.numbers {
+			t.plain = little.AppendUint64(t.plain, uint64(n))[:len(t.plain)+width]
 		}
-		dst = appendPlain(dst, values)
-	}
-	return dst, nil
-}
-
-func appendFixed[T int32 | int64 | float32 | float64](dst []byte, values []T) []byte {
-	dst, _ = binary.Append(dst, binary.LittleEndian, values) // it cannot fail on these types
-	return dst
-}
-
-func appendBits(dst []byte, values []bool) []byte {
-	for i, value := range values {
-		if i%8 == 0 {
-			dst = append(dst, 0)
+	case encoding == parquet.Encodings.DeltaLengthByteArray && holdsBytes(column):
+		t.numbers = vector.Sized(t.numbers, count)
+		clear(t.numbers)
+		err = t.joinStrings(data, width)
+	case encoding == parquet.Encodings.DeltaByteArray && holdsBytes(column):
+		t.numbers = vector.Sized(t.numbers, count)
+		if data, err = decodeDeltas(t.numbers, data); err == nil {
+			err = t.joinStrings(data, width)
 		}
-		if value {
-			dst[len(dst)-1] |= 1 << (i % 8)
+	default:
+		err = fmt.Errorf("the encoding %s is not supported for %s", encoding, column.PhysicalType())
+	}
+	return t.plain, err
+}
+
+func plainWidth(column *schema.Column) int {
+	switch column.PhysicalType() {
+	case parquet.Types.Int32, parquet.Types.Float:
+		return 4
+	case parquet.Types.Int64, parquet.Types.Double:
+		return 8
+	case parquet.Types.FixedLenByteArray:
+		return column.TypeLength()
+	}
+	return variableWidth
+}
+
+// joinStreams undoes a split into all the first bytes, all the second bytes, and so on.
+func (t *transcoder) joinStreams(data []byte, count, width int) error {
+	if len(data) != count*width {
+		return errPageShort
+	}
+	t.plain = vector.Sized(t.plain, len(data))
+	for stream := range width {
+		for i, b := range data[stream*count:][:count] {
+			t.plain[i*width+stream] = b
 		}
 	}
-	return dst
+	return nil
 }
 
-func appendWithLengths(dst []byte, values []parquet.ByteArray) []byte {
-	for _, value := range values {
-		dst = append(binary.LittleEndian.AppendUint32(dst, uint32(len(value))), value...)
+// joinStrings reads lengths and then suffixes. t.numbers says how much each string shares with the one before.
+func (t *transcoder) joinStrings(data []byte, width int) error {
+	t.lengths = vector.Sized(t.lengths, len(t.numbers))
+	data, err := decodeDeltas(t.lengths, data)
+	if err != nil {
+		return err
 	}
-	return dst
+	var previous []byte
+	for i, length := range t.lengths {
+		shared, own := int(uint32(t.numbers[i])), int(uint32(length))
+		if shared > len(previous) || own > len(data) || len(t.plain) > maxPlainBytes {
+			return errDeltas
+		}
+		if width == variableWidth {
+			t.plain = little.AppendUint32(t.plain, uint32(shared+own))
+		}
+		start := len(t.plain)
+		t.plain = append(append(slices.Grow(t.plain, shared+own), previous[:shared]...), data[:own]...)
+		previous, data = t.plain[start:], data[own:]
+	}
+	return nil
 }
 
-func appendEndToEnd(dst []byte, values []parquet.FixedLenByteArray) []byte {
-	for _, value := range values {
-		dst = append(dst, value...)
+var errDeltas = errors.New("its delta encoding is malformed")
+
+// decodeDeltas fills dst from DELTA_BINARY_PACKED, and returns what follows it.
+// For 32-bit values only the low half of each counts.
+func decodeDeltas(dst []int64, data []byte) ([]byte, error) {
+	var header [3]uint64
+	for i := range header {
+		n, size := binary.Uvarint(data)
+		if size <= 0 || n > 1<<31 {
+			return nil, errDeltas
+		}
+		header[i], data = n, data[size:]
 	}
-	return dst
+	blockValues, parts, total := int(header[0]), int(header[1]), int(header[2])
+	last, size := binary.Varint(data)
+	if size <= 0 || total != len(dst) || parts == 0 || blockValues == 0 || blockValues%(8*parts) != 0 {
+		return nil, errDeltas
+	}
+	dst[0], dst, data = last, dst[1:], data[size:]
+	for len(dst) > 0 {
+		least, size := binary.Varint(data)
+		if size <= 0 || parts > len(data)-size {
+			return nil, errDeltas
+		}
+		widths := data[size : size+parts]
+		for data = data[size+parts:]; len(widths) > 0 && len(dst) > 0; widths = widths[1:] {
+			run, width := dst[:min(len(dst), blockValues/parts)], int(widths[0])
+			if width > 64 || kernel.PackedBytes(len(run), width) > len(data) {
+				return nil, errDeltas
+			}
+			unpackAnyWidth(run, data, width)
+			for i, delta := range run {
+				last += least + delta
+				run[i] = last
+			}
+			dst, data = dst[len(run):], data[min(len(data), blockValues/parts*width/8):]
+		}
+	}
+	return data, nil
+}
+
+// unpackAnyWidth also takes the widths that Riffle's own packing leaves out.
+func unpackAnyWidth(dst []int64, data []byte, width int) {
+	if width == kernel.PackedWidth(1<<width-1) {
+		kernel.Unpack(dst, data, 0, width)
+		return
+	}
+	for i := range dst {
+		bit := i * width
+		var window [16]byte
+		copy(window[:], data[bit/8:])
+		value := little.Uint64(window[:])>>(bit%8) | little.Uint64(window[8:])<<(64-bit%8)
+		dst[i] = int64(value & (1<<width - 1))
+	}
 }

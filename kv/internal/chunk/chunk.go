@@ -51,19 +51,20 @@ type Chunk struct {
 // the vectors read from it refer to data, which must not change while they are in use.
 func Open(t types.Type, data []byte) (*Chunk, error) {
 	in := &input{rest: data}
-	kind := encoding(in.byte())
+	first := encoding(in.byte())
+	kind := first &^ hasValidity
 	c := &Chunk{rows: in.count(vexec.MorselRows)}
-	if kind&hasValidity != 0 {
+	if first != kind {
 		c.validity = in.bytes(8 * vector.BitmapWords(c.rows))
 	}
-	c.values = openDecoder(in, kind&^hasValidity, t, c.rows)
+	c.values = openDecoder(in, kind, t, c.rows)
 	if err := in.finish(); err != nil {
 		return nil, err
 	}
 	if value, ok := onlyValue(c.values); ok && c.validity == nil {
 		c.values = constant{value}
 	}
-	if kind == hasValidity|encodingNull || kind == hasValidity|encodingDictionary {
+	if first != kind && (kind == encodingNull || kind == encodingDictionary) {
 		return nil, damaged("a validity bitmap is out of place")
 	}
 	return c, nil

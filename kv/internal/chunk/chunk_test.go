@@ -48,7 +48,9 @@ var shapes = []shape{
 	{"prices", encodingScaled, 17.1, func(r *rand.Rand, _ int) types.Value {
 		return types.NewDouble(float64(r.IntN(1e5)-5e4) / 100)
 	}},
-	{"doubles", encodingPacked, 64.1, func(r *rand.Rand, _ int) types.Value { return types.NewDouble(r.NormFloat64()) }},
+	{"doubles", encodingPacked, 64.1, func(r *rand.Rand, _ int) types.Value {
+		return types.NewDouble(r.NormFloat64())
+	}},
 	{"odd doubles", encodingPacked, 64.1, func(r *rand.Rand, _ int) types.Value {
 		return types.NewDouble([]float64{math.NaN(), math.Inf(1), math.Inf(-1), math.Copysign(0, -1), 0, 1}[r.IntN(6)])
 	}},
@@ -201,7 +203,8 @@ func TestBoundsAreTight(t *testing.T) {
 		min, max types.Value
 	}{
 		{[]types.Value{integer(4), types.NullOf(types.BigInt), integer(9)}, integer(4), integer(9)},
-		{[]types.Value{types.NewDouble(math.NaN()), types.NewDouble(-2)}, types.NewDouble(-2), types.NewDouble(math.NaN())},
+		{[]types.Value{types.NewDouble(math.NaN()), types.NewDouble(-2)}, types.NewDouble(-2),
+			types.NewDouble(math.NaN())},
 		{[]types.Value{text("b"), text("a\x00"), text("a")}, text("a"), text("b")},
 		{[]types.Value{text(long + "z")}, text(long), text(long[1:] + "b")},
 	} {

@@ -40,7 +40,9 @@ func Options(text string) []format.Option {
 
 // Input describes files with [Options].
 func Input(options string, paths ...string) format.Input {
-	return format.Input{Context: context.Background(), Paths: paths, Options: format.NewOptions(Options(options)), Threads: 2}
+	return format.Input{
+		Context: context.Background(), Paths: paths, Options: format.NewOptions(Options(options)), Threads: 2,
+	}
 }
 
 // Range is hints under which the values of column 0 from Min to Max can pass. The zero Range passes everything.

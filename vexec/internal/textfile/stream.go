@@ -115,7 +115,8 @@ func (s *Stream) Sample(cut Cut) (*Piece, error) {
 func (s *Stream) countLines(text []byte) int { return bytes.Count(text, []byte{s.newline}) }
 
 func (s *Stream) tooLong() error {
-	return fault.New(fault.LimitExceeded, "%s, line %d: a record is longer than %d MB, or a quote in it is never closed",
+	return fault.New(fault.LimitExceeded,
+		"%s, line %d: a record is longer than %d MB, or a quote in it is never closed",
 		s.Path, s.line, MaxRecordBytes>>20)
 }
 
@@ -198,6 +199,9 @@ func (s *Stream) describe(p *Piece, last bool) {
 
 // CutLines is the [Cut] for records that end where their lines do.
 func CutLines(text []byte) int {
-	// A final CR may be half of a CRLF.
-	return bytes.LastIndexAny(bytes.TrimSuffix(text, []byte{'\r'}), "\r\n") + 1
+	n := len(text)
+	for n > 0 && text[n-1] != '\n' && (text[n-1] != '\r' || n == len(text)) { // a final CR may be half of a CRLF
+		n--
+	}
+	return n
 }

@@ -72,7 +72,8 @@ func (x isa) arithmetic(name string, operation binary) {
 
 func (x isa) affine() {
 	x.function("affine", "func(dst, a *int64, n int, mul, add int64) (size uint64)", func() {
-		dst, a, mul, add, size := param("dst"), param("a"), x.broadcast(param("mul")), x.broadcast(param("add")), x.zero()
+		dst, a, size := param("dst"), param("a"), x.zero()
+		mul, add := x.broadcast(param("mul")), x.broadcast(param("add"))
 		x.each(mapStep, func(i reg.Register, _, offset int) {
 			values := x.load(at(a, i, 8, offset))
 			x.move(x.add(x.mul(values, mul), add), at(dst, i, 8, offset))
@@ -98,7 +99,8 @@ func (x isa) progression() {
 	x.function("progression", "func(dst *int64, n int, first, step int64)", func() {
 		dst, step := param("dst"), x.broadcast(param("step"))
 		rows := x.apply(build.VPMOVZXWQ, pointee(table("firstRows"), 0))
-		values, stride := x.add(x.broadcast(param("first")), x.mul(rows, step)), x.mul(x.constant(uint64(x.lanes())), step)
+		values := x.add(x.broadcast(param("first")), x.mul(rows, step))
+		stride := x.mul(x.constant(uint64(x.lanes())), step)
 		x.each(mapStep, func(i reg.Register, _, offset int) {
 			x.move(values, at(dst, i, 8, offset))
 			build.VPADDQ(stride, values, values)
@@ -113,7 +115,8 @@ func (x isa) reduce(update func(first, second, values vec)) {
 	vals, first, second := param("vals"), param("first"), param("second")
 	var firsts, seconds []vec
 	for offset := 0; offset < 8*reduceStep; offset += x.bytes {
-		firsts, seconds = append(firsts, x.load(pointee(first, offset))), append(seconds, x.load(pointee(second, offset)))
+		firsts = append(firsts, x.load(pointee(first, offset)))
+		seconds = append(seconds, x.load(pointee(second, offset)))
 	}
 	x.each(reduceStep, func(i reg.Register, part, offset int) {
 		update(firsts[part], seconds[part], x.load(at(vals, i, 8, offset)))

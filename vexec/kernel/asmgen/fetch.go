@@ -73,7 +73,8 @@ func (x isa) loadTable(address operand.Mem, registers int) (table []vec) {
 // fetch reads no word that starts past byte last, whatever the rows.
 func (x isa) fetch() {
 	x.function("fetch", "func(dst *int64, src *byte, last int, blocks *int64, rows *uint16, n int)", func() {
-		dst, src, last, blocks, rows := param("dst"), param("src"), x.broadcast(param("last")), param("blocks"), param("rows")
+		dst, src, blocks, rows := param("dst"), param("src"), param("blocks"), param("rows")
+		last := x.broadcast(param("last"))
 		bases, steps := x.loadTable(pointee(blocks, blocksBase), 4), x.loadTable(pointee(blocks, blocksStep), 4)
 		starts, widths := x.loadTable(pointee(blocks, blocksStart), 2), x.loadTable(pointee(blocks, blocksWidth), 2)
 		factor := x.apply(build.VPBROADCASTQ, pointee(blocks, blocksFactor))
@@ -86,9 +87,11 @@ func (x isa) fetch() {
 			bit := x.mul32(index, width)
 			place := x.add(x.and(lanes32.lookUp2(x, starts, block), low), x.right(bit, 3))
 			word := x.apply(lanes64.gatherIndexed, at(src, x.apply(build.VPMINUQ, last, place), 1, 0))
-			offset := x.apply(build.VPANDNQ, x.apply(build.VPSRLVQ, x.and(bit, seven), word), x.apply(build.VPSLLVQ, width, ones))
+			above := x.apply(build.VPSLLVQ, width, ones)
+			offset := x.apply(build.VPANDNQ, x.apply(build.VPSRLVQ, x.and(bit, seven), word), above)
 			upper := x.test(build.VPTESTMQ, sixteen, block)
-			line := x.add(lanes64.lookUp4(x, bases, block, upper), x.mul(index, lanes64.lookUp4(x, steps, block, upper)))
+			rise := x.mul(index, lanes64.lookUp4(x, steps, block, upper))
+			line := x.add(lanes64.lookUp4(x, bases, block, upper), rise)
 			x.move(x.add(line, x.mul(offset, factor)), at(dst, i, 8, 0))
 		})
 	})

@@ -18,7 +18,8 @@ func lowBits(n reg.Register) reg.OpmaskVirtual {
 	return k
 }
 
-// indexEach tries 64 places of a text at once on three bytes of the needle, and the whole needle only where those match.
+// indexEach tries 64 places of a text at once on three bytes of the needle,
+// and the whole needle only where those match.
 func (x isa) indexEach() {
 	const notEqual = operand.U8(4)
 	x.function("indexEach", "func(dst *int32, texts *string, n int, needle *byte, length int)", func() {
