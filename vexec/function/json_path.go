@@ -48,7 +48,8 @@ func cutPathStep(s string) (step pathStep, rest string, ok bool) {
 	switch {
 	case strings.HasPrefix(s, `."`):
 		end := stringEnd(s, 1)
-		return pathStep{key: strings.ToValidUTF8(unquote(s[1:end]), ""), inObject: true}, s[end:], end > 2 && s[end-1] == '"'
+		key := strings.ToValidUTF8(unquote(s[1:end]), "") // a malformed escape may cut a character
+		return pathStep{key: key, inObject: true}, s[end:], end > 2 && s[end-1] == '"'
 	case s[0] == '.':
 		end := strings.IndexAny(s[1:]+".", ".[") + 1
 		return pathStep{key: s[1:end], inObject: true}, s[end:], end > 1
