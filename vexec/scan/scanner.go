@@ -16,7 +16,6 @@ const (
 	minBatchRows = blockRows / 8
 	// The first blocks are all timed, and after them one in every timedEvery.
 	timedAtFirst, timedEvery = 8, 8
-	reorderEvery             = 32
 	noBlock                  = -1
 )
 
@@ -25,7 +24,7 @@ type scanner struct {
 	shape   *Shape
 	next    pipeline.Operator
 	written []*stage
-	order   []*stage
+	order   ordering
 
 	morsel  vexec.Morsel
 	columns []column
@@ -36,8 +35,8 @@ type scanner struct {
 	rows              []uint16 // a selection as rows of the morsel
 	waiting           []uint16 // survivors of earlier blocks, as rows of the morsel
 
-	blocks, emits int
-	passCost      rate
+	emits    int
+	passCost rate
 }
 
 type column struct {
@@ -47,7 +46,7 @@ type column struct {
 
 func newScanner(shape *Shape, next pipeline.Operator) *scanner {
 	s := &scanner{shape: shape, next: next, written: newStages(shape.NewSieves), columns: make([]column, shape.Width)}
-	s.order = slices.Clone(s.written)
+	s.order = newOrdering(s.written)
 	s.out.Cols = make([]*vector.Vector, len(shape.Output))
 	return s
 }
@@ -123,15 +122,12 @@ func (s *scanner) scanBlock(block, n int) error {
 func (s *scanner) narrow(block, n int) ([]uint16, error) {
 	selection := s.visibleRows(block, n)
 	s.rows = s.rows[:0]
-	if len(s.order) == 0 {
+	if len(s.written) == 0 {
 		return selection, nil
 	}
-	s.blocks++
-	if len(s.order) > 1 && (s.blocks%reorderEvery == 0 || s.blocks == timedAtFirst/2) {
-		s.order = reorder(s.order, s.written)
-	}
-	timed := s.blocks <= timedAtFirst || s.blocks%timedEvery == 0
-	for _, st := range s.order {
+	order, onTrial := s.order.next()
+	timed := s.order.blocks <= timedAtFirst || s.order.blocks%timedEvery == 0
+	for i, st := range order {
 		tested := len(selection)
 		if tested == 0 {
 			break
@@ -140,7 +136,8 @@ func (s *scanner) narrow(block, n int) ([]uint16, error) {
 			continue
 		}
 		var start time.Duration
-		measure := timed || st.cost == 0
+		leads := onTrial && i == 0
+		measure := timed || leads || st.cost == 0
 		if measure {
 			start = clock()
 		}
@@ -149,7 +146,11 @@ func (s *scanner) narrow(block, n int) ([]uint16, error) {
 			return nil, err
 		}
 		if measure {
-			st.cost.observe(clock()-start, tested)
+			elapsed := clock() - start
+			st.cost.observe(elapsed, tested)
+			if leads {
+				st.observeLead(float64(elapsed) / float64(tested))
+			}
 		}
 		st.tested, st.kept = st.tested+float64(tested), st.kept+float64(len(selection))
 		if st.optional != nil {
@@ -237,7 +238,7 @@ func (s *scanner) emitWaiting() error {
 
 func (s *scanner) emit(n int, fetch func(col int) (*vector.Vector, error)) (err error) {
 	s.emits++
-	timed := len(s.order) > 0 && (s.emits <= timedAtFirst || s.emits%timedEvery == 0)
+	timed := len(s.written) > 0 && (s.emits <= timedAtFirst || s.emits%timedEvery == 0)
 	var start time.Duration
 	if timed {
 		start = clock()

@@ -132,8 +132,25 @@ func TestSkippedBlocksAreNotRead(t *testing.T) {
 func TestCheapestPerDroppedRowGoesFirst(t *testing.T) {
 	weak, strong := &stage{tested: 100, kept: 90, cost: 1}, &stage{tested: 100, kept: 1, cost: 2}
 	fallible := &stage{tested: 100, kept: 0, cost: 0.1, canFail: true}
-	if got := reorder(nil, []*stage{weak, strong, fallible}); !slices.Equal(got, []*stage{strong, weak, fallible}) {
+	o := newOrdering([]*stage{weak, strong, fallible})
+	o.reorder()
+	if got := o.current; !slices.Equal(got, []*stage{strong, weak, fallible}) {
 		t.Errorf("got the order %+v, %+v, %+v", got[0], got[1], got[2])
+	}
+}
+
+func TestEachStageThatCannotFailIsTriedInFront(t *testing.T) {
+	stages := []*stage{{}, {canFail: true}, {}}
+	o, led := newOrdering(stages), make(map[*stage]bool)
+	for range 100 {
+		order, onTrial := o.next()
+		led[order[0]] = led[order[0]] || onTrial
+		if slices.Index(order, stages[1]) < slices.Index(order, stages[0]) {
+			t.Fatal("a term that can fail moved ahead")
+		}
+	}
+	if !led[stages[0]] || led[stages[1]] || !led[stages[2]] {
+		t.Errorf("tried in front: %v", led)
 	}
 }
 

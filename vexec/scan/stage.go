@@ -1,7 +1,6 @@
 package scan
 
 import (
-	"slices"
 	"time"
 
 	"github.com/riffledb/riffle/vexec"
@@ -24,6 +23,8 @@ type stage struct {
 
 	tested, kept float64 // decayed, so that they follow the data
 	cost         rate
+	// leadCost is the cost for each row when the stage goes first, or 0 if unknown.
+	leadCost float64
 }
 
 func newStages(newSieves func() []vexec.Sieve) []*stage {
@@ -77,33 +78,6 @@ func (st *stage) skipped(rows, blocks int64) {
 	if st.optional != nil {
 		st.optional.Skipped(rows, blocks)
 	}
-}
-
-// costPerDrop is the time that the stage spends for each row that it drops. One
-// that has seen no row yet comes out cheapest, and so gets its chance.
-func (st *stage) costPerDrop() float64 {
-	const leastDropped = 1e-3
-	if st.tested == 0 {
-		return 0
-	}
-	return float64(st.cost) / max(1-st.kept/st.tested, leastDropped)
-}
-
-// reorder fills order with the written stages, cheapest per dropped row first.
-// One that can fail stays behind all that were written before it.
-func reorder(order, written []*stage) []*stage {
-	order = order[:0]
-	for _, st := range written {
-		at := len(order)
-		for !st.canFail && at > 0 && order[at-1].costPerDrop() > st.costPerDrop() {
-			at--
-		}
-		order = slices.Insert(order, at, st)
-	}
-	for _, st := range written {
-		st.tested, st.kept = st.tested/2, st.kept/2
-	}
-	return order
 }
 
 // A rate is a smoothed cost, in nanoseconds for each row.

@@ -40,7 +40,7 @@ func (c *compiler) aggregate(n *plan.Aggregate, need columns) (_ stream, err err
 func (c *compiler) window(n *plan.Window, need columns) (_ stream, err error) {
 	var input arrangement
 	input.addAll(refs(need.of(n.Input.Output())))
-	w := &window.Window{Partition: input.addAll(n.Partition), Order: input.addKeys(n.Order)}
+	w := &window.Window{Partition: input.addAll(n.Partition), Order: input.addKeys(n.Order), Limit: n.Limit}
 	var results []expr.ColumnID
 	for _, call := range n.Calls {
 		if !need[call.Column.ID] {
