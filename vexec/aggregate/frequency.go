@@ -58,7 +58,7 @@ func ofFrequencies(t types.Type, empty types.Value, finish func([]frequency) typ
 // mode prefers the first of equally frequent values.
 func mode(t types.Type) *Func {
 	f := modeBreakingTies(t, func(_, _ types.Value) bool { return false })
-	f.Order = OrderBreaksTies
+	f.Order, f.PicksMostFrequent = OrderBreaksTies, true
 	return f
 }
 

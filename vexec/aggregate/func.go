@@ -18,6 +18,8 @@ type Func struct {
 	Duplicates DuplicateEffect
 	// Collects is set if a state grows with every row.
 	Collects bool
+	// PicksMostFrequent is set if the result is the first of the most frequent values.
+	PicksMostFrequent bool
 	// FromRanks is set for a quantile. It gives the result for n values, at
 	// least one, of which nth returns the one with k smaller ones before it.
 	FromRanks func(n int, nth func(k int) types.Value) types.Value

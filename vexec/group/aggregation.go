@@ -1,7 +1,6 @@
 package group
 
 import (
-	"cmp"
 	"slices"
 	"sync"
 
@@ -77,7 +76,7 @@ func (a *aggregation) emit(out pipeline.Consumer) error {
 			return err
 		}
 		if tables = tables[:1]; tables[0].shelf.isEmpty() {
-			return a.emitTable(tables[0], out)
+			return a.emitStretches(appendStretch(nil, tables[0].all()), nil, out)
 		}
 	}
 	return a.emitPartitions(tables, out)
@@ -105,81 +104,6 @@ func unite(tables []*table) error {
 		t.close()
 	}
 	return nil
-}
-
-func (a *aggregation) emitTable(t *table, out pipeline.Consumer) error {
-	return a.x.ProduceRange(t.len(), out, func(next pipeline.Operator) func(first, n int) error {
-		reader := a.newReader()
-		return func(first, n int) error { return next.Push(reader.read(t, first, n)) }
-	})
-}
-
-func (a *aggregation) emitPartitions(tables []*table, out pipeline.Consumer) error {
-	spilled := a.file != nil
-	err := a.x.Each(len(tables), func(_ *pipeline.Worker, i int) error {
-		defer tables[i].release()
-		if spilled {
-			return tables[i].spill()
-		}
-		return tables[i].shelve(false)
-	})
-	if err != nil {
-		return err
-	}
-	mergers := make([]*merger, a.x.Threads)
-	defer func() {
-		for _, m := range mergers {
-			m.close()
-		}
-	}()
-	return a.x.Produce(fanout, out, func(w *pipeline.Worker, next pipeline.Operator) func(int) error {
-		m := &merger{rows: a.newReader(), shelves: shelfReader{of: a, view: vector.NewBatch(len(a.rowTypes))}}
-		mergers[w.ID] = m
-		return func(p int) error { return m.emitPartition(tables, p, next) }
-	})
-}
-
-// A merger is one worker's means to finish partitions.
-type merger struct {
-	rows    *tableReader
-	shelves shelfReader
-	tables  [maxLevel + 1]*table // by level
-}
-
-// emitPartition merges partition p of the shelves of sources. If that is too
-// large as well, it is partitioned in its turn.
-func (m *merger) emitPartition(sources []*table, p int, next pipeline.Operator) (err error) {
-	level := sources[0].level + 1
-	if m.tables[level] == nil {
-		if m.tables[level], err = m.shelves.of.newTable(level); err != nil {
-			return err
-		}
-	}
-	t := m.tables[level]
-	for _, source := range sources {
-		if err := m.shelves.each(&source.shelf, p, t.mergeRows); err != nil {
-			return err
-		}
-	}
-	if t.shelf.isEmpty() {
-		return cmp.Or(m.rows.each(t.all(), next.Push), t.clear())
-	}
-	defer t.close()
-	if err := t.spill(); err != nil {
-		return err
-	}
-	for finer := range fanout {
-		if err := m.emitPartition([]*table{t}, finer, next); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-func (m *merger) close() {
-	if m != nil {
-		closeTables(m.tables[:])
-	}
 }
 
 // withOriginalKeys turns the rows of tables into the output.

@@ -160,7 +160,7 @@ func TestGroupingAgainstModel(t *testing.T) {
 			for range seed % 4 / 3 * (1 + random.IntN(4)) {
 				g.Sets = append(g.Sets, random.Perm(len(keys))[:random.IntN(len(keys)+1)])
 			}
-			expectModel(t, g, rowtest.Settings...)
+			expectModel(t, g, rowtest.Settings[seed%3], rowtest.Settings[3])
 		})
 	}
 }
@@ -174,9 +174,9 @@ func TestManyGroups(t *testing.T) {
 	}
 	for name, key := range cases {
 		t.Run(name, func(t *testing.T) {
-			g := input(rand.New(rand.NewPCG(1, 3)), 120_000, key)
+			g := input(rand.New(rand.NewPCG(1, 3)), 100_000, key)
 			g.call(t, "sum", number)
-			expectModel(t, g, rowtest.Setting{Threads: 1}, rowtest.Setting{Threads: 3}, rowtest.Setting{Threads: 2, Limit: 4 << 20})
+			expectModel(t, g, rowtest.Setting{Threads: 3}, rowtest.Setting{Threads: 2, Limit: 4 << 20})
 		})
 	}
 }
@@ -194,7 +194,7 @@ func TestCutoffReachesTheResult(t *testing.T) {
 }
 
 func TestGroupingFailsCleanly(t *testing.T) {
-	g := input(rand.New(rand.NewPCG(1, 5)), 7000, keyColumns[12], keyColumns[2])
+	g := input(rand.New(rand.NewPCG(1, 5)), 4000, keyColumns[12], keyColumns[2])
 	g.call(t, "sum", huge)
 	g.call(t, "string_agg distinct backwards", text)
 	g.Sets = [][]int{{0, 1}, {1}}

@@ -49,6 +49,7 @@ func (x *index) len() int { return x.rows.Len() }
 
 // assign returns the group of each of the n rows of cols, and leaves in x.fresh
 // the row that began each new group. Both are valid until the next call.
+// After an error x may only be closed.
 func (x *index) assign(cols []*vector.Vector, n int) (_ []uint32, err error) {
 	x.groups, x.fresh = vector.Sized(x.groups, n), vector.Sized(x.fresh, n)
 	keys := cols[:x.width]

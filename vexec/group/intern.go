@@ -12,15 +12,19 @@ import (
 type interner struct {
 	mu    sync.Mutex
 	index *index
+	err   error // after one the index is unusable, while other workers may still ask
 }
 
 // number sets numbers to those of the rows of v, and returns the memory that in then holds.
 func (in *interner) number(numbers []int64, v []*vector.Vector) (bytes int64, err error) {
 	in.mu.Lock()
 	defer in.mu.Unlock()
-	groups, err := in.index.assign(v, len(numbers))
-	if err != nil {
-		return 0, err
+	var groups []uint32
+	if in.err == nil {
+		groups, in.err = in.index.assign(v, len(numbers))
+	}
+	if in.err != nil {
+		return 0, in.err
 	}
 	for i, group := range groups {
 		numbers[i] = int64(group)

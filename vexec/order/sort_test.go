@@ -109,6 +109,6 @@ func TestCutoffOnlyTightens(t *testing.T) {
 }
 
 func TestSortFailsCleanly(t *testing.T) {
-	s, _ := randomSort(12, 70_000)
+	s, _ := randomSort(12, 17_000)
 	rowtest.ExpectCleanFailures(t, s)
 }

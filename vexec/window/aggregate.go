@@ -16,27 +16,58 @@ type method interface {
 func prepareAggregate(s *sequence, call *Call) (func(rowReader) evaluator, error) {
 	return func(reader rowReader) evaluator {
 		return &aggregator{
-			framer: framer{sequence: s, call: call}, method: chooseMethod(newFolder(s, call, reader)),
+			framer: framer{sequence: s, call: call}, method: chooseMethod(s, call, reader),
 			results: vector.NewTable(s.x.Memory, []types.Type{call.Func.Result}), last: vector.NewBatch(1),
 		}
 	}, nil
 }
 
-func chooseMethod(f *folder) method {
-	frame, function := f.call.Frame, f.call.Func.aggregate
-	fromStart := frame.Start == UnboundedPreceding && frame.Exclude == ExcludeNothing
-	whole := fromStart && (frame.End == UnboundedFollowing || len(f.window.Order) == 0 && frame.Unit != Rows)
-	var general method = &segmentTree{folder: f}
-	if function.Collects || f.distinct {
-		general = &recount{folder: f}
-	}
+func chooseMethod(s *sequence, call *Call, reader rowReader) method {
+	frame, function := call.Frame, call.Func.aggregate
+	distinct, contiguous := function.NeedsDistinct(call.Distinct), frame.Exclude == ExcludeNothing
+	fromStart := contiguous && frame.Start == UnboundedPreceding
+	whole := fromStart && (frame.End == UnboundedFollowing || len(s.window.Order) == 0 && frame.Unit != Rows)
+	folder := func(distinct bool) *folder { return newFolder(s, call, reader, distinct) }
 	switch {
-	case function.FromRanks != nil && !f.distinct && !whole:
-		return newWavelet(f)
-	case fromStart && !function.Collects:
-		return &running{folder: f, fallback: general}
+	case function.Collects && (distinct || whole):
+		return &recount{folder(distinct)}
+	case function.FromRanks != nil:
+		return newWavelet(folder(false))
+	case function.PicksMostFrequent && contiguous:
+		return &slidingMode{folder: folder(false)}
+	case function.Collects || distinct && (!contiguous || function.Order != aggregate.OrderIgnored):
+		return &recount{folder(distinct)}
+	}
+	var general method = &segmentTree{folder: folder(false)}
+	if distinct {
+		general = &relay{first: &distinctTree{segmentTree: segmentTree{folder: folder(false)}}, then: &recount{folder(true)}}
+	}
+	if fromStart {
+		return &relay{first: &running{folder: folder(distinct)}, then: general}
 	}
 	return general
+}
+
+// A relay uses a method that needs frames to move steadily, until they do not.
+type relay struct {
+	first interface {
+		method
+		follows(frames []rowFrame) bool
+	}
+	then       method
+	handedOver bool
+}
+
+func (r *relay) compute(results *vector.Table, frames []rowFrame) error {
+	if r.handedOver = r.handedOver || !r.first.follows(frames); r.handedOver {
+		return r.then.compute(results, frames)
+	}
+	return r.first.compute(results, frames)
+}
+
+func (r *relay) close() {
+	r.first.close()
+	r.then.close()
 }
 
 // An aggregator evaluates an aggregate once for each run of rows with the same frame.

@@ -31,20 +31,25 @@ type folder struct {
 	args, unique, partials, result *vector.Batch
 }
 
-func newFolder(s *sequence, call *Call, reader rowReader) *folder {
-	f := &folder{sequence: s, call: call, reader: reader, distinct: call.Func.aggregate.NeedsDistinct(call.Distinct)}
+func newFolder(s *sequence, call *Call, reader rowReader, distinct bool) *folder {
+	f := &folder{sequence: s, call: call, reader: reader, distinct: distinct}
 	f.layout, f.columns = layoutOf(call)
 	f.states = f.layout.NewStates(s.x.Memory)
 	f.args, f.unique = vector.NewBatch(len(f.columns)+1), vector.NewBatch(len(f.columns)+1)
 	f.partials, f.result = vector.NewBatch(len(f.layout.PartialTypes())), vector.NewBatch(1)
 	if f.distinct {
-		var seenTypes []types.Type
-		for _, column := range f.columns {
-			seenTypes = append(seenTypes, s.window.Types[column])
-		}
-		f.seen = group.NewSet(s.x.Memory, append(seenTypes, types.BigInt))
+		f.seen = f.newSet(f.columns, types.BigInt)
 	}
 	return f
+}
+
+// newSet returns a set of rows of some columns of the input, and then more of the given types.
+func (f *folder) newSet(columns []int, more ...types.Type) *group.Set {
+	var rowTypes []types.Type
+	for _, column := range columns {
+		rowTypes = append(rowTypes, f.types[column])
+	}
+	return group.NewSet(f.x.Memory, append(rowTypes, more...))
 }
 
 // restart leaves n empty states.

@@ -6,18 +6,11 @@ import "github.com/riffledb/riffle/vexec/vector"
 // the one before it and a few more rows.
 type running struct {
 	*folder
-	// fallback takes over for good once a frame ends before its predecessor.
-	fallback method
-	gaveUp   bool
-
 	last  span          // the latest frame
 	carry *vector.Batch // its state
 }
 
 func (r *running) compute(results *vector.Table, frames []rowFrame) error {
-	if r.gaveUp = r.gaveUp || r.shrinks(frames); r.gaveUp {
-		return r.fallback.compute(results, frames)
-	}
 	// State 0 is the carry. Then come the frames, and then what each adds to the one before.
 	n := len(frames)
 	if err := r.begin(2*n+1, frames[0][0].start == r.last.start); err != nil {
@@ -42,16 +35,16 @@ func (r *running) compute(results *vector.Table, frames []rowFrame) error {
 	return nil
 }
 
-func (r *running) shrinks(frames []rowFrame) bool {
+func (r *running) follows(frames []rowFrame) bool {
 	previous := r.last
 	for i := range frames {
 		rows := frames[i][0]
 		if rows.start == previous.start && rows.end < previous.end {
-			return true
+			return false
 		}
 		previous = rows
 	}
-	return false
+	return true
 }
 
 func (r *running) begin(states int, continues bool) error {

@@ -144,27 +144,6 @@ func markUnequal[T types.Native](changes vector.Bitmap, from int, v *vector.Vect
 	}
 }
 
-// notNull returns the places at which a column is not NULL.
-func (s *sequence) notNull(column int) (*marks, error) {
-	m, err := s.newMarks()
-	if err != nil {
-		return nil, err
-	}
-	defer m.index()
-	return m, s.eachBatch(func(reader rowReader) func(first, n int) error {
-		var values vector.Vector
-		var places []uint32
-		return func(first, n int) error {
-			places = placesFrom(places, first, n)
-			if err := reader.gather(&values, column, places); err != nil {
-				return err
-			}
-			vector.CopyBits(m.bits, first, values.Validity(), 0, n)
-			return nil
-		}
-	})
-}
-
 func (s *sequence) loadRangeKey() error {
 	column := s.window.Order[0].Column
 	s.rangeKey = vector.NewTable(s.x.Memory, s.types[column:column+1])

@@ -65,10 +65,19 @@ func (t *segmentTree) build(rows span) error {
 		return err
 	}
 	t.covered = rows
-	for i := range m {
-		t.add(m+i, span{rows.start + i, rows.start + i + 1}, 0)
+	t.addEach(m, rows)
+	return t.joinLeaves()
+}
+
+// addEach adds each of rows to a state of its own, from first on.
+func (t *segmentTree) addEach(first int, rows span) {
+	for i := range rows.len() {
+		t.add(first+i, span{rows.start + i, rows.start + i + 1}, 0)
 	}
-	for node := m - 1; node > 0; node-- {
+}
+
+func (t *segmentTree) joinLeaves() error {
+	for node := t.covered.len() - 1; node > 0; node-- {
 		t.combine(node, 2*node)
 		t.combine(node, 2*node+1)
 	}

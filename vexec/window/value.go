@@ -2,6 +2,7 @@ package window
 
 import (
 	"github.com/riffledb/riffle/vexec/aggregate"
+	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -10,7 +11,7 @@ import (
 type picker struct {
 	call     *Call
 	reader   rowReader
-	eligible *marks // the places that count: all, or with IGNORE NULLS those with a value
+	eligible *marks // the places that count: all, but for IGNORE NULLS and FILTER
 	places   []uint32
 	missing  []int // the rows for which there is no such other row
 }
@@ -19,8 +20,11 @@ type picker struct {
 func picking(evaluate func(*sequence, *picker) stateless) func(*sequence, *Call) (func(rowReader) evaluator, error) {
 	return func(s *sequence, call *Call) (_ func(rowReader) evaluator, err error) {
 		var eligible *marks
-		if call.IgnoreNulls {
-			eligible, err = s.notNull(call.Args[0])
+		if call.Distinct {
+			return nil, fault.New(fault.Unsupported, "%s does not take DISTINCT in a window", call.Func.Name)
+		}
+		if call.IgnoreNulls || call.Filter != aggregate.NoFilter {
+			eligible, err = s.eligible(call)
 		}
 		return func(reader rowReader) evaluator {
 			return evaluate(s, &picker{call: call, reader: reader, eligible: eligible})
@@ -157,4 +161,34 @@ func (p *picker) pickInFrames(at *position, frames []rowFrame, choose choice) {
 		}
 		p.places[i] = uint32(p.eligible.nth(frame[piece].start + skip))
 	}
+}
+
+// eligible returns the places that pass a call's FILTER and IGNORE NULLS.
+func (s *sequence) eligible(call *Call) (*marks, error) {
+	m, err := s.newMarks()
+	if err != nil {
+		return nil, err
+	}
+	defer m.index()
+	return m, s.eachBatch(func(reader rowReader) func(first, n int) error {
+		var values, conditions vector.Vector
+		var places []uint32
+		return func(first, n int) (err error) {
+			places = placesFrom(places, first, n)
+			if call.IgnoreNulls {
+				err = reader.gather(&values, call.Args[0], places)
+			}
+			vector.CopyBits(m.bits, first, values.Validity(), 0, n)
+			if err != nil || call.Filter == aggregate.NoFilter {
+				return err
+			}
+			err = reader.gather(&conditions, call.Filter, places)
+			for row := 0; row < n && err == nil; row++ {
+				if !conditions.Value(row).Bool() {
+					m.bits.Clear(first + row)
+				}
+			}
+			return err
+		}
+	})
 }

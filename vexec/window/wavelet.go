@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"math/bits"
 
-	"github.com/riffledb/riffle/vexec/aggregate"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/order"
 	"github.com/riffledb/riffle/vexec/types"
@@ -108,11 +107,9 @@ func (w *wavelet) loadValues() error {
 		if err := cmp.Or(w.x.Err(), w.readArgs(places)); err != nil {
 			return err
 		}
-		if w.call.Filter != aggregate.NoFilter {
-			for row := range places {
-				if !w.args.Cols[1].Value(row).Bool() {
-					w.args.Cols[0].SetNull(row)
-				}
+		for row := range places {
+			if !w.passesFilter(row) {
+				w.args.Cols[0].SetNull(row)
 			}
 		}
 		if err := w.values.Append(w.args.Cols, len(places)); err != nil {

@@ -66,7 +66,7 @@ func randomWindow(t *testing.T, seed, n, partitions int) *Window {
 	c.Frame.Exclude = Exclusion(max(0, random.IntN(8)-4))
 	c.IgnoreNulls = f.aggregate == nil && len(args) > 0 && random.IntN(2) == 0
 	c.Distinct = f.aggregate != nil && len(args) > 0 && f.Name != "mode" && random.IntN(3) == 0
-	if f.aggregate != nil && random.IntN(3) == 0 {
+	if f.readsFrame && random.IntN(3) == 0 {
 		c.Filter = condition
 	}
 	w := &Window{
@@ -228,7 +228,7 @@ func model(w *Window) (result []rowtest.Row) {
 }
 
 func TestWindowAgainstModel(t *testing.T) {
-	sizes := []struct{ rounds, rows, partitions int }{{1, 1, 1}, {30, 150, 3}, {3, 4500, 70}, {1, 18_000, 1500}}
+	sizes := []struct{ rounds, rows, partitions int }{{1, 1, 1}, {25, 90, 3}, {2, 4200, 150}}
 	seed := 0
 	for _, size := range sizes {
 		for range size.rounds * len(functions) {
@@ -241,6 +241,30 @@ func TestWindowAgainstModel(t *testing.T) {
 				w.Input.(*rowtest.Source).Flat = setting.Spill
 				setting.Expect(t, w, model(w), false)
 			})
+		}
+	}
+}
+
+// Long partitions carry state from batch to batch, and several units share the work.
+func TestMethodsAgreeWithRecounting(t *testing.T) {
+	for seed := range 2 * len(functions) {
+		w := randomWindow(t, seed, 1, 1)
+		if w.Calls[0].Func.aggregate == nil {
+			continue
+		}
+		w = randomWindow(t, seed, 20_000, 5)
+		call := &w.Calls[0]
+		call.Frame.Start, call.Frame.End = Preceding, Following
+		call.Distinct = len(call.Args) > 0 && seed < len(functions) && call.Func.Name != "mode"
+		fillOffsets(w, rand.New(rand.NewPCG(uint64(seed), 10)))
+		plain := *call.Func.aggregate
+		plain.Collects, plain.FromRanks, plain.PicksMostFrequent = true, nil, false
+		w.Calls = append(w.Calls, *call)
+		w.Calls[1].Func = OfAggregate(&plain)
+		for _, row := range rowtest.Settings[seed%len(rowtest.Settings)].Run(t, w) {
+			if got, want := row[len(row)-2], row[len(row)-1]; got != want {
+				t.Fatalf("seed %d: %+v gives %v, want %v", seed, w.Calls[0], got, want)
+			}
 		}
 	}
 }

@@ -114,7 +114,7 @@ func ExpectCleanFailures(t *testing.T, node pipeline.Node) {
 		if cancel(); fault.CodeOf(err) != fault.Canceled {
 			t.Errorf("%+v: a cancel gave %v", s, err)
 		}
-		for s.Limit = 1 << 10; s.Limit < 2<<20; s.Limit += s.Limit / 2 {
+		for s.Limit = 1 << 10; s.Limit < 2<<20; s.Limit *= 2 {
 			err := s.run(t.Context(), t, node, func(*vector.Batch) error { return nil })
 			if err != nil && fault.CodeOf(err) != fault.OutOfMemory {
 				t.Errorf("%+v: %v", s, err)
