@@ -44,7 +44,8 @@ func (p *placer) passingBound(build *profile, f *plan.RuntimeFilter, l landing) 
 func (p *placer) forecast(
 	f *plan.RuntimeFilter, build *profile, probe plan.Node, landings []landing, shares []float64,
 ) runtimefilter.Forecast {
-	forecast := runtimefilter.Forecast{BuildRows: build.rows, Selectivity: slices.Min(shares), Dense: p.isDense(f, build)}
+	forecast := runtimefilter.Forecast{BuildRows: build.rows, Selectivity: slices.Min(shares),
+		Dense: p.isDense(f, build)}
 	for i, l := range landings {
 		// The guard soon pauses the filter where it drops nothing, so such landings cost little.
 		if shares[i] < (1+forecast.Selectivity)/2 {
@@ -52,7 +53,8 @@ func (p *placer) forecast(
 			forecast.ProbeRows += p.profileOf(*l.place).rows * math.Sqrt(p.share(*l.place))
 		}
 	}
-	forecast.Saving = p.profileOf(probe).cost*math.Sqrt(p.share(probe))/max(forecast.ProbeRows, 1) + lookupCost(build.rows)
+	forecast.Saving = p.profileOf(probe).cost*math.Sqrt(p.share(probe))/max(forecast.ProbeRows,
+		1) + lookupCost(build.rows)
 	return forecast
 }
 

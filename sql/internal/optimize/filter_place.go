@@ -115,7 +115,9 @@ func (p *placer) filterProbe(j *plan.Join) {
 func groupByKeys(landings []landing) (groups [][]landing) {
 	for _, l := range landings {
 		i := slices.IndexFunc(groups, func(group []landing) bool {
-			return slices.EqualFunc(group[0].keys, l.keys, func(a, b *expr.Expr) bool { return (a == nil) == (b == nil) })
+			return slices.EqualFunc(group[0].keys, l.keys, func(a, b *expr.Expr) bool {
+				return (a == nil) == (b == nil)
+			})
 		})
 		if i < 0 {
 			i, groups = len(groups), append(groups, nil)

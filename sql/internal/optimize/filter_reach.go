@@ -29,8 +29,12 @@ type descent struct {
 	offered offerings
 }
 
-// maxDescent bounds the steps that a filter crosses, which keeps planning a long chain of joins quick.
-const maxDescent = 96
+// The most steps that a filter crosses, and the most places to which it follows
+// equalities. They keep planning quick when hundreds of tables share a key.
+const (
+	maxDescent  = 96
+	maxLandings = 16
+)
 
 // offerings remembers the columns of the nodes that many filters cross.
 type offerings map[plan.Node]plan.ColumnSet
@@ -109,8 +113,11 @@ func cross(landings []landing, n plan.Node, d descent) []landing {
 		}
 	case *plan.Join:
 		d.saves = true
+		found := len(landings)
 		landings = reach(landings, &n.Left, d.intoLeft(n))
-		return reach(landings, &n.Right, d.intoRight(n))
+		if len(landings) == found || len(landings) < maxLandings {
+			landings = reach(landings, &n.Right, d.intoRight(n))
+		}
 	}
 	return landings
 }
@@ -176,7 +183,8 @@ func (d descent) intoRight(j *plan.Join) descent {
 	}
 	_, inner := isInner(j)
 	if j.Kind == plan.LeftJoin && j.AsOf == nil {
-		if padded := d.intoPadded(right); slices.ContainsFunc(padded.keys, func(e *expr.Expr) bool { return e != nil }) {
+		if padded := d.intoPadded(right); slices.ContainsFunc(padded.keys,
+			func(e *expr.Expr) bool { return e != nil }) {
 			return padded
 		}
 	}

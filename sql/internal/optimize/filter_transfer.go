@@ -1,6 +1,9 @@
 package optimize
 
 import (
+	"cmp"
+	"slices"
+
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 )
@@ -16,6 +19,9 @@ type transfer struct {
 	landings []landing
 	gain     float64
 }
+
+// maxSources is how many of the cheapest sources of a key are weighed.
+const maxSources = 8
 
 // transferSetup is the cost of one more pipeline.
 const transferSetup = 50_000
@@ -54,7 +60,11 @@ func (p *placer) transfer(j *plan.Join) {
 		if len(landings) == 0 {
 			continue
 		}
-		for _, t := range p.keySources(nil, j.Probe(), probeKeys[i]) {
+		sources := p.keySources(nil, j.Probe(), probeKeys[i])
+		slices.SortStableFunc(sources, func(a, b transfer) int {
+			return cmp.Compare(p.profileOf(a.source).cost, p.profileOf(b.source).cost)
+		})
+		for _, t := range sources[:min(len(sources), maxSources)] {
 			t.landings = landings
 			if t.gain = p.transferGain(*build, t); t.gain > best.gain && canRepeat(t.source) && !t.key.CanFail() {
 				best = t
@@ -69,6 +79,9 @@ func (p *placer) transfer(j *plan.Join) {
 // keySources appends the parts of n that hold every value, other than NULL, that key has in n.
 func (p *placer) keySources(found []transfer, n plan.Node, key *expr.Expr) []transfer {
 	found = append(found, transfer{source: n, key: key})
+	if len(found) > maxDescent {
+		return found
+	}
 	switch n := n.(type) {
 	case *plan.Filter, *plan.Sort, *plan.Limit, *plan.Window:
 		if input := *n.Inputs()[0]; p.offered.of(input).Covers(key) {

@@ -60,7 +60,8 @@ func howToDivide(call plan.AggregateCall, below plan.ColumnSet) divisibility {
 func isBranch(e *expr.Expr, i int) bool { return i%2 == 1 || i == len(e.Args)-1 }
 
 func filtersBelow(call plan.AggregateCall, below plan.ColumnSet) bool {
-	return call.Filter != nil && below.Covers(call.Filter) && !isPinned(call.Filter) && howToDivide(call, below) == plainly
+	return call.Filter != nil && below.Covers(call.Filter) && !isPinned(call.Filter) &&
+		howToDivide(call, below) == plainly
 }
 
 // readAbove returns call with only the expressions that the final grouping still computes.

@@ -169,7 +169,8 @@ func (g *joinGraph) addEquality(term *expr.Expr) bool {
 		joined.add(member{relation: set.first(), expr: arg, spread: values})
 	}
 	g.classes = slices.DeleteFunc(g.classes, func(c class) bool {
-		if c.nullSafe != joined.nullSafe || c.relations&joined.relations == 0 || !slices.ContainsFunc(term.Args, c.has) {
+		if c.nullSafe != joined.nullSafe || c.relations&joined.relations == 0 ||
+			!slices.ContainsFunc(term.Args, c.has) {
 			return false
 		}
 		for _, m := range c.members {

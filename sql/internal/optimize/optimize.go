@@ -61,7 +61,8 @@ var choices = []pass{
 func Optimize(q *plan.Query, options Options) error {
 	features, joins := survey(q.Root)
 	if joins > maxJoins {
-		return fault.New(fault.LimitExceeded, "the statement has %d joins and subqueries; the limit is %d", joins, maxJoins)
+		return fault.New(fault.LimitExceeded, "the statement has %d joins and subqueries; the limit is %d",
+			joins, maxJoins)
 	}
 	if features&hasLateral != 0 {
 		if err := decorrelate.Run(q); err != nil {

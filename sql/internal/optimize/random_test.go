@@ -77,7 +77,8 @@ func newRandomDatabase(t *testing.T, random *rand.Rand) *randomDatabase {
 func fillTable(tx *kv.Tx, random *rand.Rand, number int) {
 	keyed := number%2 == 0
 	table := &catalog.Table{Name: fmt.Sprint("t", number), Columns: []catalog.Column{
-		{Name: "a", Type: types.BigInt, NotNull: keyed}, {Name: "b", Type: types.BigInt}, {Name: "c", Type: types.BigInt},
+		{Name: "a", Type: types.BigInt, NotNull: keyed}, {Name: "b", Type: types.BigInt}, {Name: "c",
+			Type: types.BigInt},
 	}}
 	if keyed {
 		addIndex(table, []string{"key", "a"})

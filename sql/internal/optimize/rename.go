@@ -24,7 +24,9 @@ func (r renamer) node(n plan.Node) plan.Node {
 	for i, input := range n.Inputs() {
 		*input = r.node(*input)
 		if with, ok := n.(*plan.With); ok && i == 0 {
-			with.CTE.Columns = distinctBy(r.columns(with.CTE.Columns), func(c plan.Column) expr.ColumnID { return c.ID })
+			with.CTE.Columns = distinctBy(r.columns(with.CTE.Columns), func(c plan.Column) expr.ColumnID {
+				return c.ID
+			})
 		}
 	}
 	if len(r.names) > 0 {

@@ -21,7 +21,9 @@ func (e *explainer) describe(n Node) (title string, details []string) {
 	case *Filter:
 		return "Filter", append(e.terms("where", n.Where), e.targets(n.Targets)...)
 	case *Project:
-		computed := slices.DeleteFunc(slices.Clone(n.Items), func(a Assignment) bool { return a.Expr.Op == expr.Column })
+		computed := slices.DeleteFunc(slices.Clone(n.Items), func(a Assignment) bool {
+			return a.Expr.Op == expr.Column
+		})
 		return strings.TrimSpace("Project " + e.assignments(computed)), nil
 	case *Sort:
 		return "Sort " + e.order(n.Keys), nil
@@ -70,7 +72,9 @@ func (e *explainer) describeScan(n *Scan) (title string, details []string) {
 func (e *explainer) seek(s *Seek) string {
 	text := "seek index " + s.Index.Name
 	if len(s.Prefixes) > 0 && len(s.Prefixes[0]) > 0 {
-		text += " at " + list(s.Prefixes, func(prefix []*expr.Expr) string { return "(" + e.query.Format(prefix...) + ")" })
+		text += " at " + list(s.Prefixes, func(prefix []*expr.Expr) string {
+			return "(" + e.query.Format(prefix...) + ")"
+		})
 	}
 	if s.Low != nil {
 		text += choose(s.LowOpen, " above ", " from ") + e.query.Format(s.Low)
@@ -165,7 +169,8 @@ func (e *explainer) describeJoin(n *Join) (title string, details []string) {
 	title = n.Kind.String() + " join"
 	if len(n.Keys) > 0 {
 		title += " on " + list(n.Keys, func(k JoinKey) string {
-			return e.query.Format(k.Left) + choose(k.NullSafe, " IS NOT DISTINCT FROM ", " = ") + e.query.Format(k.Right)
+			return e.query.Format(k.Left) + choose(k.NullSafe, " IS NOT DISTINCT FROM ",
+				" = ") + e.query.Format(k.Right)
 		})
 	}
 	if n.BuildLeft && n.Kind != InnerJoin && n.Kind != FullJoin {
