@@ -61,7 +61,7 @@ type landing struct {
 
 // reach appends the deepest places under place at which some of the keys can be tested.
 func reach(landings []landing, place *plan.Node, d descent) []landing {
-	if !slices.ContainsFunc(d.keys, func(key *expr.Expr) bool { return key != nil }) {
+	if !d.hasKeys() {
 		return landings
 	}
 	n := *place
@@ -120,6 +120,10 @@ func cross(landings []landing, n plan.Node, d descent) []landing {
 		}
 	}
 	return landings
+}
+
+func (d descent) hasKeys() bool {
+	return slices.ContainsFunc(d.keys, func(key *expr.Expr) bool { return key != nil })
 }
 
 // change returns d with each key replaced, or lost where the result is nil.
@@ -183,8 +187,7 @@ func (d descent) intoRight(j *plan.Join) descent {
 	}
 	_, inner := isInner(j)
 	if j.Kind == plan.LeftJoin && j.AsOf == nil {
-		if padded := d.intoPadded(right); slices.ContainsFunc(padded.keys,
-			func(e *expr.Expr) bool { return e != nil }) {
+		if padded := d.intoPadded(right); padded.hasKeys() {
 			return padded
 		}
 	}

@@ -212,16 +212,15 @@ func TestTransfers(t *testing.T) {
 			" ON t.item " + equals + " s.item"
 	}
 	const some = "FROM items WHERE brand < 100"
+	outer := strings.Replace(query(some, "LEFT", "="), "s JOIN (", "s LEFT JOIN (", 1)
 	checkPlacements(t, transfers, []placement{
 		{"into a grouped build side", query(some, "LEFT", "="), "stock(item)"},
 		{"nothing to gain", query("FROM items", "LEFT", "="), ""},
 		{"build rows are kept", query(some, "FULL", "="), ""},
 		{"NULLs match", query(some, "LEFT", "IS NOT DISTINCT FROM"), ""},
-		{"padding makes a key that the source lacks", strings.NewReplacer("s JOIN (", "s LEFT JOIN (",
-			"SELECT * FROM sales", "SELECT coalesce(i.id, 7) AS item FROM sales").Replace(query(some, "LEFT", "=")),
-			""},
-		{"unmatched rows have other keys", strings.Replace(query(some, "LEFT", "="), "s JOIN (", "s LEFT JOIN (",
-			1), ""},
+		{"padding makes a key that the source lacks",
+			strings.Replace(outer, "SELECT * FROM sales", "SELECT coalesce(i.id, 7) AS item FROM sales", 1), ""},
+		{"unmatched rows have other keys", outer, ""},
 		{"volatile source", query(some+" AND random() < 0.5", "LEFT", "="), ""},
 		{"source with a limit", query("SELECT * FROM items LIMIT 10000", "LEFT", "="), ""},
 	})

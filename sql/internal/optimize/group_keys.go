@@ -23,8 +23,8 @@ func (o *optimizer) dropDependentKeys() {
 			}
 			f, err := aggregate.Resolve("any_value", []aggregate.Arg{{Type: key.Expr.Type}})
 			if err == nil {
-				n.Calls = append(n.Calls, plan.AggregateCall{Column: key.Column(), Func: f,
-					Args: []*expr.Expr{key.Expr}})
+				call := plan.AggregateCall{Column: key.Column(), Func: f, Args: []*expr.Expr{key.Expr}}
+				n.Calls = append(n.Calls, call)
 			}
 			return err == nil
 		})

@@ -155,8 +155,8 @@ func (g *joinGraph) spokesman(c *class, set relationSet) *expr.Expr {
 	var best *member
 	for i := range c.members {
 		m := &c.members[i]
-		if set.has(only(m.relation)) && (best == nil ||
-			g.relations[m.relation].rows > g.relations[best.relation].rows) {
+		if set.has(only(m.relation)) &&
+			(best == nil || g.relations[m.relation].rows > g.relations[best.relation].rows) {
 			best = m
 		}
 	}

@@ -70,9 +70,9 @@ func seesLaterRows(call plan.WindowCall) bool {
 
 // lastRank returns a rank past which no row of window passes term.
 func lastRank(term *expr.Expr, window *plan.Window) (int64, bool) {
+	isCompared := func(call plan.WindowCall) bool { return call.Column.ID == term.Args[0].ID }
 	if term.Op != expr.Le && term.Op != expr.Lt && term.Op != expr.Eq || term.Args[1].Op != expr.Const ||
-		!slices.ContainsFunc(window.Calls,
-			func(call plan.WindowCall) bool { return call.Column.ID == term.Args[0].ID }) {
+		!slices.ContainsFunc(window.Calls, isCompared) {
 		return 0, false
 	}
 	return max(term.Args[1].Value.Int64(), 1), true

@@ -119,13 +119,13 @@ func (g *generator) query(depth int) string {
 	case 5:
 		return "select distinct" + strings.TrimPrefix(plain, "select")
 	case 6:
-		return plain + " order by 1" + g.pick("", " desc", " nulls first") + ", 2, 3 limit " + g.pick("1", "5",
-			"4 offset 2")
+		return plain + " order by 1" + g.pick("", " desc", " nulls first") + ", 2, 3 limit " +
+			g.pick("1", "5", "4 offset 2")
 	case 7:
 		return "select " + a + ", 1, 2" + rest + " order by 1" + g.pick("", " desc", " desc nulls first") + " limit 3"
 	case 8:
-		return plain + g.pick(" union all ", " union ", " except ", " intersect ") + "(" + g.query(max(depth-1,
-			0)) + ")"
+		return plain + g.pick(" union all ", " union ", " except ", " intersect ") +
+			"(" + g.query(max(depth-1, 0)) + ")"
 	}
 	return plain
 }

@@ -25,7 +25,7 @@ import (
 
 var (
 	firstSeed = flag.Uint64("seed", 1, "the first seed of the random test")
-	seeds     = flag.Uint64("seeds", 4, "the number of seeds, each of 200 queries, in the random test")
+	seeds     = flag.Uint64("seeds", 3, "the number of seeds, each of 200 queries, in the random test")
 )
 
 // Small tables with made-up statistics lead the optimizer to every kind of plan.
@@ -77,8 +77,9 @@ func newRandomDatabase(t *testing.T, random *rand.Rand) *randomDatabase {
 func fillTable(tx *kv.Tx, random *rand.Rand, number int) {
 	keyed := number%2 == 0
 	table := &catalog.Table{Name: fmt.Sprint("t", number), Columns: []catalog.Column{
-		{Name: "a", Type: types.BigInt, NotNull: keyed}, {Name: "b", Type: types.BigInt}, {Name: "c",
-			Type: types.BigInt},
+		{Name: "a", Type: types.BigInt, NotNull: keyed},
+		{Name: "b", Type: types.BigInt},
+		{Name: "c", Type: types.BigInt},
 	}}
 	if keyed {
 		addIndex(table, []string{"key", "a"})

@@ -169,8 +169,8 @@ func (e *explainer) describeJoin(n *Join) (title string, details []string) {
 	title = n.Kind.String() + " join"
 	if len(n.Keys) > 0 {
 		title += " on " + list(n.Keys, func(k JoinKey) string {
-			return e.query.Format(k.Left) + choose(k.NullSafe, " IS NOT DISTINCT FROM ",
-				" = ") + e.query.Format(k.Right)
+			equals := choose(k.NullSafe, " IS NOT DISTINCT FROM ", " = ")
+			return e.query.Format(k.Left) + equals + e.query.Format(k.Right)
 		})
 	}
 	if n.BuildLeft && n.Kind != InnerJoin && n.Kind != FullJoin {
