@@ -48,7 +48,8 @@ func productFiles(t *testing.T) map[string]*ast.File {
 				return fs.SkipDir
 			}
 		case strings.HasSuffix(name, ".go") && !strings.HasSuffix(name, "_test.go"):
-			files[name], err = parser.ParseFile(token.NewFileSet(), "../"+name, nil, parser.ImportsOnly|parser.ParseComments)
+			const head = parser.ImportsOnly | parser.ParseComments
+			files[name], err = parser.ParseFile(token.NewFileSet(), "../"+name, nil, head)
 		}
 		return err
 	})

@@ -30,7 +30,7 @@ func commands() []command {
 		{".backup", "FOLDER", "Copy the database to a new folder", (*shell).backup},
 		{".dump", "[TABLE]", "Print SQL that rebuilds the database, or one table", (*shell).dump},
 		{".help", "", "List these commands", (*shell).help},
-		{".import", "FILE TABLE", "Load a CSV, Parquet or JSON Lines file into a table, new or not", (*shell).importFile},
+		{".import", "FILE TABLE", "Load a CSV, Parquet or JSON Lines file into a table", (*shell).importFile},
 		{".maxrows", "COUNT", "Show at most so many rows of a boxed table; 0 shows all", (*shell).setMaxRows},
 		{".mode", "[MODE]", "Print results as box, csv, json or markdown", (*shell).setMode},
 		{".quit", "", "Leave the shell", func(*shell, context.Context, []string) error { return errQuit }},

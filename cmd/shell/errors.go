@@ -64,7 +64,8 @@ func (e *scriptError) caret() (excerpt, pointer string) {
 	const before, after = 44, 28
 	runes := []rune(strings.ReplaceAll(e.source, "\t", " "))
 	at := min(e.column-1, len(runes))
-	left, right := printable(string(runes[max(at-before, 0):at])), printable(string(runes[at:min(at+after, len(runes))]))
+	left := printable(string(runes[max(at-before, 0):at]))
+	right := printable(string(runes[at:min(at+after, len(runes))]))
 	if at > before {
 		left = ellipsis + left
 	}

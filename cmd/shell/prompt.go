@@ -67,7 +67,9 @@ func (s *shell) readAndRun(editor *liner.State) error {
 		text := strings.Join(lines, "\n")
 		if strings.HasPrefix(strings.TrimSpace(text), ".") || riffle.Complete(text) {
 			remember(editor, lines)
-			return interruptible(func(ctx context.Context) error { return s.runScript(ctx, "", strings.NewReader(text)) })
+			return interruptible(func(ctx context.Context) error {
+				return s.runScript(ctx, "", strings.NewReader(text))
+			})
 		}
 	}
 }

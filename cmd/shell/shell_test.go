@@ -91,7 +91,8 @@ func TestLongResultsShowBothEnds(t *testing.T) {
 }
 
 func TestScriptStopsAtItsFirstError(t *testing.T) {
-	stdout, stderr, status := invoke("SELECT ';\n.quit' AS a; -- one;\n\nSELECT 2 AS b; SELECT '茶' +;\nSELECT 3;", "-csv")
+	const script = "SELECT ';\n.quit' AS a; -- one;\n\nSELECT 2 AS b; SELECT '茶' +;\nSELECT 3;"
+	stdout, stderr, status := invoke(script, "-csv")
 	same(t, stdout, "a\n\";\n.quit\"\nb\n2\n")
 	same(t, stderr, `Error: line 4, column 28: syntax error at the end of the statement: expected an expression
   SELECT 2 AS b; SELECT '茶' +;

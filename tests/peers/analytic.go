@@ -98,7 +98,8 @@ func (c *config) checkQuery(ctx context.Context, q query, sides []side) error {
 			return fmt.Errorf("%s: %w", s.name, err)
 		}
 		if err := answer.Diff(got, want); err != nil {
-			fmt.Fprintf(os.Stderr, "%s: %s: the same rows in another order, which only ties excuse: %v\n", q.name, s.name, err)
+			fmt.Fprintf(os.Stderr, "%s: %s: the same rows in another order, which only ties excuse: %v\n",
+				q.name, s.name, err)
 		}
 	}
 	return nil

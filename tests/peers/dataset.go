@@ -126,7 +126,7 @@ func define(kind, folder string) []string {
 	var statements []string
 	for _, table := range stems(folder, ".parquet") {
 		file := quote(filepath.Join(folder, table+".parquet"))
-		statements = append(statements, fmt.Sprintf("CREATE %s %s AS SELECT * FROM read_parquet(%s)", kind, table, file))
+		statements = append(statements, fmt.Sprintf("CREATE %s %s AS FROM read_parquet(%s)", kind, table, file))
 	}
 	return statements
 }

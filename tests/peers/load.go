@@ -70,7 +70,9 @@ func (c *config) prepareLineitem(ctx context.Context, parquet, csv string) (sche
 }
 
 func (l loader) load(ctx context.Context, file string) error {
-	return l.open.use(l.path, func(db *sql.DB) error { return exec(ctx, db, l.schema, "COPY lineitem FROM "+quote(file)) })
+	return l.open.use(l.path, func(db *sql.DB) error {
+		return exec(ctx, db, l.schema, "COPY lineitem FROM "+quote(file))
+	})
 }
 
 func loadBenchmark(name string, loaders []loader, file string) benchmark {

@@ -68,7 +68,7 @@ func main() {
 	flag.StringVar(&c.keep, "keep", "", "keep and reuse Riffle's loaded databases in this `folder`")
 	flag.StringVar(&c.only, "q", "", "run only these `cases`, such as 1,3,17-20 or sparse,star")
 	flag.StringVar(&c.set, "set", "", "Riffle's `settings`, as in a DSN: memory_limit=256MB&…")
-	flag.StringVar(&c.profile, "cpuprofile", "", "write a CPU profile of the timed runs to this `file`; best with -alone")
+	flag.StringVar(&c.profile, "cpuprofile", "", "write a CPU profile to this `file`; best with -alone")
 	flag.StringVar(&c.chart, "chart", "", "draw the ratios in this SVG `file`")
 	flag.Float64Var(&c.scale, "sf", 1, "the scale factor of the data")
 	flag.IntVar(&c.runs, "runs", 7, "the number of timed runs")

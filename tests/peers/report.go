@@ -100,7 +100,8 @@ func (r *report) finish(chart string) error {
 	if n := len(r.entrants); n > 1 && len(r.rows) > 0 {
 		ratios := r.column(n)
 		worst := slices.Max(ratios)
-		fmt.Printf("Worst: %s, at %.2f of %s's time.\n", r.names[slices.Index(ratios, worst)], worst, r.entrants[1].name)
+		name := r.names[slices.Index(ratios, worst)]
+		fmt.Printf("Worst: %s, at %.2f of %s's time.\n", name, worst, r.entrants[1].name)
 		if chart != "" {
 			title := fmt.Sprintf("%s: Riffle's time over %s's (lower is faster)", r.title, r.entrants[1].name)
 			if err := os.WriteFile(chart, []byte(drawChart(title, r.names, ratios)), 0o644); err != nil {

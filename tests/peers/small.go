@@ -51,7 +51,9 @@ func runSmall(ctx context.Context, c *config) (err error) {
 	}
 	return c.measure(ctx, "small", []benchmark{
 		smallBenchmark("reads", apps, nil, (*application).lookUp),
-		smallBenchmark("inserts", apps, nil, func(a *application, ctx context.Context) error { return a.insert(ctx, 1) }),
+		smallBenchmark("inserts", apps, nil, func(a *application, ctx context.Context) error {
+			return a.insert(ctx, 1)
+		}),
 		smallBenchmark("updates", apps, nil, (*application).update),
 		smallBenchmark("16-writers", apps, nil, func(a *application, ctx context.Context) error {
 			return a.insert(ctx, smallWriters)

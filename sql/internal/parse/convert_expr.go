@@ -18,7 +18,8 @@ var (
 		opcode.IntDiv: ast.IntDiv, opcode.Mod: ast.Mod, opcode.Xor: ast.Pow,
 	}
 	comparisonOps = map[opcode.Op]ast.Op{
-		opcode.EQ: ast.Eq, opcode.NE: ast.Ne, opcode.LT: ast.Lt, opcode.LE: ast.Le, opcode.GT: ast.Gt, opcode.GE: ast.Ge,
+		opcode.EQ: ast.Eq, opcode.NE: ast.Ne,
+		opcode.LT: ast.Lt, opcode.LE: ast.Le, opcode.GT: ast.Gt, opcode.GE: ast.Ge,
 	}
 	logicOps = map[opcode.Op]ast.Op{opcode.LogicAnd: ast.And, opcode.LogicOr: ast.Or}
 )

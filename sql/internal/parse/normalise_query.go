@@ -140,7 +140,8 @@ func (n *normaliser) values() {
 		})
 		n.expect(")")
 		if width != 0 && len(row) != width {
-			n.failAt(n.since(rowStart), fault.Invalid, "every row must have as many values as the first, which has %d", width)
+			n.failAt(n.since(rowStart), fault.Invalid,
+				"every row must have as many values as the first, which has %d", width)
 		}
 		values.Rows, width = append(values.Rows, row), len(row)
 	}

@@ -57,7 +57,8 @@ func TestGolden(t *testing.T) {
 				result = fmt.Sprintf("%s: %v", fault.CodeOf(err), fault.Locate(err, text))
 			}
 			record := fmt.Sprintf("%s\n=> %s\n\n", text, result)
-			if got.WriteString(record); (err != nil) != (name == "errors") || !*rewrite && !strings.Contains(want, record) {
+			got.WriteString(record)
+			if (err != nil) != (name == "errors") || !*rewrite && !strings.Contains(want, record) {
 				t.Errorf("%s differs:\n%s", path, record)
 			}
 		}

@@ -171,7 +171,8 @@ func (r router) check() *ast.Constraint {
 
 func (r router) references(columns []ast.Name) *ast.Constraint {
 	r.expect("references")
-	key := &ast.Constraint{Kind: ast.ForeignKey, Columns: columns, RefTable: r.objectName(), RefColumns: r.optionalNames()}
+	key := &ast.Constraint{Kind: ast.ForeignKey, Columns: columns}
+	key.RefTable, key.RefColumns = r.objectName(), r.optionalNames()
 	for {
 		switch {
 		case r.accept("on", "delete"):

@@ -213,7 +213,8 @@ func pickColumns(sub *ast.Subquery, count int) []ast.Expr {
 	for i := range picks {
 		column := ast.Name{Pos: sub.Pos, Text: "column" + strconv.Itoa(i+1)}
 		source.Alias.Columns = append(source.Alias.Columns, column)
-		picks[i] = &ast.Subquery{Pos: sub.Pos, Query: selectFrom(source, &ast.ColumnRef{Pos: sub.Pos, Name: column.Text})}
+		ref := &ast.ColumnRef{Pos: sub.Pos, Name: column.Text}
+		picks[i] = &ast.Subquery{Pos: sub.Pos, Query: selectFrom(source, ref)}
 	}
 	return picks
 }

@@ -129,7 +129,8 @@ func (g *Generator) link(left, right []column, operator string) *Node {
 		a = pick(g, ofKind(left, integer))
 	}
 	b := lit(pick(g, ofKind(right, a.kind)).name)
-	if other := ofKind(right, pick(g, numberKinds)); slices.Contains(numberKinds, a.kind) && len(other) > 0 && g.chance(15) {
+	other := ofKind(right, pick(g, numberKinds))
+	if slices.Contains(numberKinds, a.kind) && len(other) > 0 && g.chance(15) {
 		b = lit(pick(g, other).name)
 	}
 	if g.chance(12) {

@@ -85,7 +85,9 @@ var hazards = []string{
 
 // aggregates has the templates whose result does not depend on the order of rows.
 var aggregates = map[kind][]string{
-	integer: {"count(*)", "count({~})", "count(DISTINCT {~})", "sum({i})", "sum(DISTINCT {i})", "bit_{and|or|xor}({i})"},
+	integer: {
+		"count(*)", "count({~})", "count(DISTINCT {~})", "sum({i})", "sum(DISTINCT {i})", "bit_{and|or|xor}({i})",
+	},
 	decimal: {"sum({n})", "sum(DISTINCT {n})"},
 	double:  {"sum({d})", "median({d})", "quantile_cont({i}, {0.25|0.5})"},
 	boolean: {"bool_{and|or}({b})"},

@@ -38,7 +38,8 @@ var samples = map[kind][]string{
 	text: split("|a|b|ab|abc|A|Ab| a |a b|é|éa|größe|茶|🍵x|%|a_c|0|12|-13|1.5|true|2024-02-29|a,b,c|" +
 		"a long string with a shared start 1|a long string with a shared start 2"),
 	boolean: split("true|false"),
-	date:    split("1970-01-01|1969-12-31|2000-02-29|2023-12-31|2024-01-01|2024-01-31|2024-02-29|2024-12-30|1900-03-01"),
+	date: split("1970-01-01|1969-12-31|2000-02-29|2023-12-31|2024-01-01|2024-01-31|" +
+		"2024-02-29|2024-12-30|1900-03-01"),
 	timestamp: split("1970-01-01 00:00:00|1969-12-31 23:59:59.5|2024-02-29 00:00:00|2024-02-29 12:30:45.123456|" +
 		"2023-12-31 23:59:59.999999|2024-01-01 00:00:00|2021-01-03 08:00:00"),
 	wide: split("0|1|-1|2|2147483647|2147483648|-2147483649|4294967297|9007199254740992|9007199254740993|" +
@@ -145,7 +146,8 @@ func (g *Generator) fillLarge(t table) {
 
 // spreads turn the number # into many distinct values.
 var spreads = map[kind]string{
-	integer: "# - 3", decimal: "# * 0.05", double: "# / 4", text: "'a' || #", wide: "9223372036854775807 - # * 4294967297",
+	integer: "# - 3", decimal: "# * 0.05", double: "# / 4", text: "'a' || #",
+	wide: "9223372036854775807 - # * 4294967297",
 	date: "DATE '2023-12-31' + #::INTEGER", wild: "# / 10",
 }
 

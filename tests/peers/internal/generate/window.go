@@ -45,7 +45,8 @@ func (g *Generator) window(s scope, k kind) *Node {
 func (g *Generator) frame(unit string, offsets bool) string {
 	bounds := split("UNBOUNDED PRECEDING|CURRENT ROW|UNBOUNDED FOLLOWING")
 	if offsets {
-		bounds = split("UNBOUNDED PRECEDING|3 PRECEDING|1 PRECEDING|CURRENT ROW|1 FOLLOWING|2 FOLLOWING|UNBOUNDED FOLLOWING")
+		bounds = split("UNBOUNDED PRECEDING|3 PRECEDING|1 PRECEDING|CURRENT ROW|" +
+			"1 FOLLOWING|2 FOLLOWING|UNBOUNDED FOLLOWING")
 	}
 	start := g.random.IntN(len(bounds) - 1)
 	exclude := pick(g, split("||||| EXCLUDE CURRENT ROW| EXCLUDE GROUP| EXCLUDE TIES"))
