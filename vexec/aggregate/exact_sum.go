@@ -135,8 +135,9 @@ func (s *exactSum) reduce(args []*vector.Vector, n int) error {
 		lo, hi := kernel.SumInt64(vector.Values[int64](args[0]))
 		return s.add(0, types.Int128{Lo: lo, Hi: hi})
 	}
-	sum, ok := s.get(0), true
+	sum := s.get(0)
 	for _, value := range vector.Values[types.Int128](args[0])[:n] {
+		var ok bool
 		if sum, ok = sum.AddChecked(value); !ok {
 			return sumOverflow()
 		}

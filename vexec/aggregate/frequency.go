@@ -63,7 +63,9 @@ func mode(t types.Type) *Func {
 }
 
 func orderedMode(t types.Type, desc bool) *Func {
-	return modeBreakingTies(t, func(later, earlier types.Value) bool { return types.Compare(later, earlier) > 0 == desc })
+	return modeBreakingTies(t, func(later, earlier types.Value) bool {
+		return types.Compare(later, earlier) > 0 == desc
+	})
 }
 
 func modeBreakingTies(t types.Type, prefer func(later, earlier types.Value) bool) *Func {

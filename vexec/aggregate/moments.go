@@ -40,13 +40,14 @@ type statistic[S any] func(*S) (value float64, defined bool)
 func spread(stat statistic[moments]) resolver { return finite(momentsPart, stat) }
 
 func finite[S any](p part, stat statistic[S]) resolver {
-	return onNumbers(Func{Result: types.Double, parts: []part{p}, finish: finishRecords(func(s *S) (types.Value, error) {
+	finish := finishRecords(func(s *S) (types.Value, error) {
 		value, defined := stat(s)
 		if defined && (math.IsInf(value, 0) || math.IsNaN(value)) {
 			return types.Value{}, fault.New(fault.OutOfRange, "a variance or a moment is out of range")
 		}
 		return doubleIf(value, defined), nil
-	})})
+	})
+	return onNumbers(Func{Result: types.Double, parts: []part{p}, finish: finish})
 }
 
 func sampleVariance(m *moments) (float64, bool) { return m.squares / (m.n - 1), m.n > 1 }
@@ -155,7 +156,9 @@ func paired(stat statistic[comoments]) resolver {
 
 var pairCount = Func{
 	Result: types.BigInt, Empty: zeroCount, parts: []part{comomentsPart},
-	finish: finishRecords(func(m *comoments) (types.Value, error) { return types.NewInt64(types.BigInt, int64(m.n)), nil }),
+	finish: finishRecords(func(m *comoments) (types.Value, error) {
+		return types.NewInt64(types.BigInt, int64(m.n)), nil
+	}),
 }
 
 func sampleCovariance(m *comoments) (float64, bool)     { return m.xy / (m.n - 1), m.n > 1 }

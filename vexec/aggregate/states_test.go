@@ -85,7 +85,8 @@ func checkWaysAgree(t *testing.T, f *Func) {
 		must(t, merged.Merge([]uint32{0}, exported(parts, i)))
 		must(t, parts.Combine([]uint32{combined}, []uint32{i}))
 	}
-	if want, a, b := resultOf(t, whole, 0), resultOf(t, merged, 0), resultOf(t, parts, combined); a != want || b != want {
+	want, a, b := resultOf(t, whole, 0), resultOf(t, merged, 0), resultOf(t, parts, combined)
+	if a != want || b != want {
 		t.Errorf("merging gives %.50s and combining %.50s, want %.50s", a, b, want)
 	}
 }

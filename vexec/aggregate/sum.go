@@ -91,7 +91,9 @@ func average(t types.Type) *Func {
 			t = types.Timestamp
 		}
 		f.Args[0], f.Result = t, t
-		f.finish = finishMean(func(sum types.Int128, n int64) int64 { return sum.QuoRounded(types.Int128From(n)).Int64() })
+		f.finish = finishMean(func(sum types.Int128, n int64) int64 {
+			return sum.QuoRounded(types.Int128From(n)).Int64()
+		})
 	case t.IsNumeric() || t == types.Boolean || t == types.Null:
 		unit := math.Pow10(int(t.Scale))
 		f.finish = finishMean(func(sum types.Int128, n int64) float64 { return divide(sum, float64(n)*unit) })
@@ -143,7 +145,8 @@ var intervalSumPart = recordPart("interval sum", []int{0}, (*intervalSum).join,
 	func(sums []intervalSum, groups []uint32, args []*vector.Vector) error {
 		for i, span := range vector.Values[types.Int128](args[0]) {
 			months, days, micros := types.IntervalParts(span)
-			sums[groups[i]].join(&intervalSum{1, types.Int128From(months), types.Int128From(days), types.Int128From(micros)})
+			one := intervalSum{1, types.Int128From(months), types.Int128From(days), types.Int128From(micros)}
+			sums[groups[i]].join(&one)
 		}
 		return nil
 	})

@@ -70,7 +70,8 @@ func (r *routing) divert(call Call) aggregate.Call {
 		d.order = append(d.order, key)
 	}
 	at := slices.IndexFunc(r.detours, func(other detour) bool {
-		return other.distinct == d.distinct && slices.Equal(other.columns, d.columns) && slices.Equal(other.order, d.order)
+		return other.distinct == d.distinct &&
+			slices.Equal(other.columns, d.columns) && slices.Equal(other.order, d.order)
 	})
 	if at < 0 {
 		at, r.detours = len(r.detours), append(r.detours, d)

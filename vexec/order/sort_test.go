@@ -40,7 +40,8 @@ func randomSort(seed uint64, n int) (*Sort, []rowtest.Row) {
 		s.Keys = append(s.Keys, Key{i, random.IntN(2) == 0, random.IntN(2) == 0})
 		s.Output = append(s.Output, i)
 	}
-	source := rowtest.Generate(random, n, append(columns, rowtest.Column{Type: types.BigInt, Distinct: n + 1, Rising: true})...)
+	serial := rowtest.Column{Type: types.BigInt, Distinct: n + 1, Rising: true}
+	source := rowtest.Generate(random, n, append(columns, serial)...)
 	s.Input, s.Types = source, source.Types
 	want := slices.Clone(source.Rows)
 	slices.SortStableFunc(want, func(a, b rowtest.Row) int {

@@ -40,7 +40,8 @@ func chooseMethod(s *sequence, call *Call, reader rowReader) method {
 	}
 	var general method = &segmentTree{folder: folder(false)}
 	if distinct {
-		general = &relay{first: &distinctTree{segmentTree: segmentTree{folder: folder(false)}}, then: &recount{folder(true)}}
+		tree := &distinctTree{segmentTree: segmentTree{folder: folder(false)}}
+		general = &relay{first: tree, then: &recount{folder(true)}}
 	}
 	if fromStart {
 		return &relay{first: &running{folder: folder(distinct)}, then: general}
@@ -96,7 +97,8 @@ func (a *aggregator) evaluate(out *vector.Vector, at *position) error {
 	}
 	run, previous := a.last.N-1, &a.lastFrame
 	for i := range frames {
-		if frame := &frames[i]; run < 0 || frame[0] != previous[0] || frame[1] != previous[1] || frame[2] != previous[2] {
+		frame := &frames[i]
+		if run < 0 || frame[0] != previous[0] || frame[1] != previous[1] || frame[2] != previous[2] {
 			run, previous, a.changed = run+1, frame, append(a.changed, *frame)
 		}
 		a.runs[i] = uint32(run)

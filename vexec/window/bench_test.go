@@ -22,7 +22,8 @@ func BenchmarkWindow(b *testing.B) {
 		{"median", "quantile_disc", Frame{Unit: Rows, Start: Preceding, End: CurrentRow}},
 	}
 	columns := []rowtest.Column{
-		{Type: types.Varchar, Distinct: 1000}, {Type: types.BigInt, Distinct: 1 << 20}, {Type: types.Boolean, Distinct: 2},
+		{Type: types.Varchar, Distinct: 1000}, {Type: types.BigInt, Distinct: 1 << 20},
+		{Type: types.Boolean, Distinct: 2},
 	}
 	for _, c := range cases {
 		b.Run(c.name, func(b *testing.B) {
@@ -37,7 +38,8 @@ func BenchmarkWindow(b *testing.B) {
 			call := Call{Func: f, Args: []int{1}, Filter: aggregate.NoFilter, Frame: c.frame, Start: 2}
 			rowtest.Benchmark(b, 1<<20, columns, func(input pipeline.Node, columnTypes []types.Type) pipeline.Node {
 				return &Window{
-					Input: input, Types: columnTypes, Partition: []int{0}, Order: []order.Key{{Column: 1}}, Calls: []Call{call},
+					Input: input, Types: columnTypes, Partition: []int{0}, Order: []order.Key{{Column: 1}},
+					Calls: []Call{call},
 				}
 			})
 		})

@@ -131,7 +131,9 @@ func (f *framer) searchEdges(edges []int, at *position, edge Edge, bounds *vecto
 		if i > 0 && at.partitions[i-1] == at.partitions[i] {
 			hint = edges[i-1]
 		}
-		edges[i] = gallop(at.partitions[i], hint, func(other int) bool { return key.Compare(keys, other, bounds, i) >= past })
+		edges[i] = gallop(at.partitions[i], hint, func(other int) bool {
+			return key.Compare(keys, other, bounds, i) >= past
+		})
 	}
 	return nil
 }

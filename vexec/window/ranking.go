@@ -61,7 +61,9 @@ func tile(args []aggregate.Arg) *Func {
 		return nil
 	}
 	prepare := func(_ *sequence, call *Call) (func(rowReader) evaluator, error) {
-		return shared(func(out *vector.Vector, at *position) error { return fillTiles(out, at, at.input[call.Args[0]]) }), nil
+		return shared(func(out *vector.Vector, at *position) error {
+			return fillTiles(out, at, at.input[call.Args[0]])
+		}), nil
 	}
 	return &Func{Args: []types.Type{types.BigInt}, Result: types.BigInt, prepare: prepare}
 }

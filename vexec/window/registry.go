@@ -70,7 +70,10 @@ func Resolve(name string, args []aggregate.Arg) (*Func, error) {
 
 // OfAggregate returns the function that computes f over each row's frame.
 func OfAggregate(f *aggregate.Func) *Func {
-	return &Func{Name: f.Name, Args: f.Args, Result: f.Result, aggregate: f, readsFrame: true, prepare: prepareAggregate}
+	return &Func{
+		Name: f.Name, Args: f.Args, Result: f.Result,
+		aggregate: f, readsFrame: true, prepare: prepareAggregate,
+	}
 }
 
 // Exists reports whether a lower-case name is that of a function that needs OVER.

@@ -72,7 +72,8 @@ func (w *Window) evaluate(s *sequence, out pipeline.Consumer) error {
 	}()
 	cuts := w.unitCuts(s)
 	return x.Produce(len(cuts)-1, out, func(worker *pipeline.Worker, next pipeline.Operator) func(int) error {
-		p := &producer{sequence: s, reader: s.newReader(), out: vector.NewBatch(len(w.Types) + len(w.Calls)), next: next}
+		rows := vector.NewBatch(len(w.Types) + len(w.Calls))
+		p := &producer{sequence: s, reader: s.newReader(), out: rows, next: next}
 		for _, newEvaluator := range makers {
 			p.evaluators = append(p.evaluators, newEvaluator(p.reader))
 		}
