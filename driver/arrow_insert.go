@@ -24,7 +24,8 @@ func InsertArrow(ctx context.Context, c *sql.Conn, table string, records array.R
 	for _, field := range records.Schema().Fields() {
 		column, ok := arrowColumnFor(field.Type)
 		if !ok {
-			return 0, fault.New(fault.Unsupported, "no column can hold the field %q, of Arrow type %v", field.Name, field.Type)
+			return 0, fault.New(fault.Unsupported, "no column can hold the field %q, of Arrow type %v",
+				field.Name, field.Type)
 		}
 		fields, columns = append(fields, vexec.Field{Name: field.Name, Type: column.sqlType}), append(columns, column)
 	}

@@ -56,9 +56,10 @@ func TestArrowRoundTrip(t *testing.T) {
 func TestInsertArrow(t *testing.T) {
 	c := connect(t, open(t, ":memory:"))
 	exec(t, c, "CREATE TABLE t (id INTEGER PRIMARY KEY, n SMALLINT, tag TEXT, at TIMESTAMP)")
+	coded := &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}
 	schema := arrow.NewSchema([]arrow.Field{
 		{Name: "AT", Type: arrow.FixedWidthTypes.Timestamp_ns},
-		{Name: "tag", Type: &arrow.DictionaryType{IndexType: arrow.PrimitiveTypes.Int8, ValueType: arrow.BinaryTypes.String}},
+		{Name: "tag", Type: coded},
 		{Name: "n", Type: arrow.PrimitiveTypes.Uint64},
 	}, nil)
 	insert := func(rows string) error {

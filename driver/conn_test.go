@@ -154,7 +154,8 @@ func TestOpeningLeavesOtherFoldersAlone(t *testing.T) {
 func TestBackupOfALiveDatabase(t *testing.T) {
 	for _, dsn := range []string{t.TempDir(), ":memory:"} {
 		db, dir := open(t, dsn), filepath.Join(t.TempDir(), "copy")
-		exec(t, db, "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER); INSERT INTO t SELECT i, 1 FROM range(70000) r(i)")
+		exec(t, db, "CREATE TABLE t (id INTEGER PRIMARY KEY, n INTEGER)")
+		exec(t, db, "INSERT INTO t SELECT i, 1 FROM range(70000) r(i)")
 		ctx, stop := context.WithCancel(t.Context())
 		var mover sync.WaitGroup
 		mover.Go(func() {

@@ -53,7 +53,8 @@ func (f Func) adapt() (function.User, error) {
 	if n := signature.NumOut(); n != 1 && (n != 2 || signature.Out(1) != reflect.TypeFor[error]()) {
 		return refuse("it must return a value, or a value and an error")
 	}
-	user := function.User{Name: strings.ToLower(f.Name), Variadic: signature.IsVariadic(), Volatility: function.Volatile}
+	user := function.User{Name: strings.ToLower(f.Name), Variadic: signature.IsVariadic()}
+	user.Volatility = function.Volatile
 	if f.Deterministic {
 		user.Volatility = function.Immutable
 	}

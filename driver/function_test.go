@@ -21,7 +21,7 @@ func TestRegisterFunc(t *testing.T) {
 		"half":     func(n uint8) float32 { return float32(n) / 2 },
 		"describe": func(values ...any) string { return fmt.Sprintf("%#v", values) },
 		"or_zero":  func(n *int) *int { return map[bool]*int{true: new(0)}[n == nil] },
-		"weekday":  func(at time.Time, suffix []byte) []byte { return append([]byte(at.Weekday().String()), suffix...) },
+		"weekday":  func(at time.Time, end []byte) []byte { return append([]byte(at.Weekday().String()), end...) },
 		"tick":     func() int64 { return calls.Add(1) },
 		"refuse":   func() (bool, error) { return false, refused },
 		"explode":  func(i int) string { return strings.Fields("")[i] },
@@ -41,4 +41,16 @@ func TestRegisterFunc(t *testing.T) {
 	for _, impl := range []any{nil, 5, func() {}, func() any { return 1 }, func(chan int) int { return 1 }} {
 		expectCode(t, riffle.RegisterFunc(db, riffle.Func{Name: "bad", Impl: impl}), riffle.CodeInvalid)
 	}
+}
+
+func TestVerifyFindsADifference(t *testing.T) {
+	db := open(t, ":memory:?dynamicFilter.verify=true")
+	// A function that breaks its promise stands in for a faulty filter.
+	calls := 0
+	must(t, riffle.RegisterFunc(db, riffle.Func{Name: "drift", Deterministic: true, Impl: func(int) float64 {
+		calls++
+		return float64(calls)
+	}}))
+	expect(t, db, "4950", "SELECT sum(a.i) FROM range(100) a(i) JOIN range(1000) b(i) USING (i)")
+	expectFailure(t, db, riffle.CodeInternal, "SELECT drift(i) FROM range(100) r(i)")
 }

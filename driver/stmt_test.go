@@ -30,7 +30,8 @@ func TestResults(t *testing.T) {
 		lastID, err := result.LastInsertId()
 		must(t, err)
 		if changed != step.changed || lastID != step.lastID {
-			t.Errorf("%s: changed %d with last ID %d, want %d and %d", step.query, changed, lastID, step.changed, step.lastID)
+			t.Errorf("%s: changed %d with last ID %d, want %d and %d",
+				step.query, changed, lastID, step.changed, step.lastID)
 		}
 	}
 }

@@ -1,9 +1,8 @@
 package driver
 
 import (
-	"runtime/debug"
-
 	engine "github.com/riffledb/riffle/sql"
+	"github.com/riffledb/riffle/vexec/function"
 )
 
 // Split cuts SQL text at the semicolons that end statements, and leaves those out.
@@ -21,14 +20,4 @@ func QuoteName(name string) string { return engine.QuoteName(name) }
 func Keywords() []string { return engine.Keywords() }
 
 // Version returns the version of the Riffle module in this program, or "(devel)".
-func Version() string {
-	const module = "github.com/riffledb/riffle"
-	if info, ok := debug.ReadBuildInfo(); ok {
-		for _, m := range append([]*debug.Module{&info.Main}, info.Deps...) {
-			if m.Path == module && m.Version != "" {
-				return m.Version
-			}
-		}
-	}
-	return "(devel)"
-}
+func Version() string { return function.Version() }

@@ -35,7 +35,8 @@ func (s *Session) library() *function.Library {
 		return s.functions
 	}
 	s.functions, s.sharedFunctions = shared, shared
-	for name, counter := range map[string]*atomic.Int64{"last_insert_rowid": &s.lastInsertID, "changes": &s.lastChanged} {
+	counters := map[string]*atomic.Int64{"last_insert_rowid": &s.lastInsertID, "changes": &s.lastChanged}
+	for name, counter := range counters {
 		extended, err := s.functions.With(function.User{
 			Name: name, Result: types.BigInt, Volatility: function.Stable,
 			Call: func([]types.Value) (types.Value, error) { return types.NewInt64(types.BigInt, counter.Load()), nil },

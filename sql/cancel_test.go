@@ -57,7 +57,8 @@ func TestCancelAtEveryStage(t *testing.T) {
 	for _, text := range []string{
 		"SELECT b, count(DISTINCT note), median(c) FROM t FULL JOIN child ON id = t GROUP BY ROLLUP (b) ORDER BY 2",
 		"SELECT rank() OVER (PARTITION BY t % 7 ORDER BY note) FROM child WHERE t NOT IN (SELECT a FROM t WHERE c < 9)",
-		"WITH x AS MATERIALIZED (FROM t) FROM x JOIN x y ON x.a < y.a AND y.a < 30 EXCEPT ALL FROM x, x y WHERE y.id = 1",
+		"WITH x AS MATERIALIZED (FROM t) FROM x JOIN x y ON x.a < y.a AND y.a < 30 " +
+			"EXCEPT ALL FROM x, x y WHERE y.id = 1",
 		"WITH RECURSIVE r(i) AS (SELECT 1 UNION SELECT id + 1 FROM r JOIN t ON i = id WHERE i < 4) FROM r",
 		"SELECT * FROM child ASOF JOIN t ON t >= a ORDER BY note LIMIT 5",
 		"COPY child TO ?",
@@ -83,7 +84,8 @@ func TestCancelAtEveryStage(t *testing.T) {
 					break
 				}
 				held, left := s.store.pool.Working(), countFiles(t, spill)+countFiles(t, files)-stored
-				if after := textOf(t, s, state); !errors.Is(err, context.Canceled) || after != before || held != 0 || left != 0 {
+				after := textOf(t, s, state)
+				if !errors.Is(err, context.Canceled) || after != before || held != 0 || left != 0 {
 					t.Fatalf("%s, after %d looks: %v; %d bytes and %d files are left of\n%s\nwhich is now\n%s",
 						text, looks, err, held, left, before, after)
 				}

@@ -57,7 +57,8 @@ func (c *call) write(p *prepared) (write.Outcome, error) {
 // define runs CREATE, ALTER or DROP.
 func (c *call) define(stmt ast.Stmt) error {
 	s := c.session
-	editor := ddl.Editor{Host: c, Writer: s.writer, Session: s.owner, ForwardReferences: s.txn != nil || s.writer.DeferAll}
+	editor := ddl.Editor{Host: c, Writer: s.writer, Session: s.owner}
+	editor.ForwardReferences = s.txn != nil || s.writer.DeferAll
 	err := c.writing(func() error {
 		editor.Tx = c.tx
 		return editor.Run(stmt)

@@ -80,11 +80,13 @@ func (c *call) copyArguments(stmt *ast.Copy) (path bind.Argument, options []bind
 	return path, options, err
 }
 
-func (c *call) openFiles(input files.Input, paths bind.Argument, options []bind.Argument) (_ vexec.External, err error) {
+func (c *call) openFiles(
+	input files.Input, paths bind.Argument, options []bind.Argument,
+) (_ vexec.External, err error) {
 	if input.Paths, err = c.permittedPaths(paths); err != nil {
 		return nil, err
 	}
-	input.Options = fileOptions(options)
+	input.Options, input.Threads = fileOptions(options), c.Threads()
 	source, err := files.Open(c.ctx, input)
 	return source, fault.Place(err, paths.Span)
 }

@@ -47,8 +47,8 @@ func (c *call) pragma(stmt *ast.Pragma) (*system.Table, error) {
 		return c.foreignKeysPragma(stmt)
 	case "show_tables":
 		return system.ShowTables(c.reader.Catalog().For(c.session.owner)), nil
-	case "optimize":
-		return nil, nil // Statistics are kept as rows are written.
+	case "optimize", "wal_checkpoint", "cache_size", "mmap_size", "temp_store":
+		return nil, nil // They tune parts of SQLite that Riffle lacks.
 	}
 	if _, err := setting.Find(name); err != nil {
 		return nil, fault.At(stmt.Name.Span(), fault.NotFound, "there is no PRAGMA %s", name)

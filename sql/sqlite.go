@@ -47,8 +47,9 @@ func (c *call) keepSQLiteBooks(stmt ast.Stmt) error {
 		if err != nil {
 			return err
 		}
-		if len(bound.Plan.Columns) != 2 || len(insert.Columns) > 0 && !catalog.SameName(insert.Columns[0].Text, "name") {
-			return fault.At(insert.Table.Span(), fault.Invalid, "sqlite_sequence takes a name and a number, in that order")
+		nameFirst := len(insert.Columns) == 0 || catalog.SameName(insert.Columns[0].Text, "name")
+		if len(bound.Plan.Columns) != 2 || !nameFirst {
+			return fault.At(insert.Table.Span(), fault.Invalid, "sqlite_sequence takes a name and then a number")
 		}
 		var values []types.Value
 		err = c.Run(bound.Plan, func(b *vector.Batch) (err error) {

@@ -22,21 +22,28 @@ func (e *execution) verifyFilters() error {
 	without := e.settings.Filters
 	without.Enabled = false
 	seed := maphash.MakeSeed()
-	filtered, unfiltered := digest{seed: seed}, digest{seed: seed}
-	for settings, d := range map[*runtimefilter.Settings]*digest{&e.settings.Filters: &filtered, &without: &unfiltered} {
-		program, err := e.compile(runtimefilter.NewSet(*settings))
-		if err == nil {
-			err = e.runProgram(program, 1, d.add)
-		}
-		if err != nil {
-			return err
-		}
+	filtered, err := e.digest(e.settings.Filters, seed)
+	if err != nil {
+		return err
 	}
-	if !filtered.matches(&unfiltered) {
+	unfiltered, err := e.digest(without, seed)
+	if err != nil {
+		return err
+	}
+	if !filtered.matches(unfiltered) {
 		return fault.New(fault.Internal, "dynamicFilter.verify: the answer with runtime filters (%d rows) differs "+
 			"from the answer without them (%d rows)", filtered.rows, unfiltered.rows)
 	}
 	return nil
+}
+
+func (e *execution) digest(filters runtimefilter.Settings, seed maphash.Seed) (*digest, error) {
+	program, err := e.compile(runtimefilter.NewSet(filters))
+	if err != nil {
+		return nil, err
+	}
+	d := &digest{seed: seed}
+	return d, e.runProgram(program, 1, d.add)
 }
 
 func isVolatile(q *plan.Query) (volatile bool) {

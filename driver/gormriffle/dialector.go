@@ -53,7 +53,8 @@ func (d dialector) Initialize(db *gorm.DB) error {
 }
 
 func (d dialector) Migrator(db *gorm.DB) gorm.Migrator {
-	return schemaEditor{migrator.Migrator{Config: migrator.Config{DB: db, Dialector: d, CreateIndexAfterCreateTable: true}}}
+	config := migrator.Config{DB: db, Dialector: d, CreateIndexAfterCreateTable: true}
+	return schemaEditor{migrator.Migrator{Config: config}}
 }
 
 func (dialector) DataTypeOf(field *schema.Field) string {
@@ -121,7 +122,8 @@ var translations = map[riffle.Code]error{
 
 // Translate keeps Riffle's error behind GORM's, so that errors.As still finds it.
 func (dialector) Translate(err error) error {
-	if e, ok := errors.AsType[*riffle.Error](err); ok && translations[e.Code] != nil && !errors.Is(err, translations[e.Code]) {
+	e, ok := errors.AsType[*riffle.Error](err)
+	if ok && translations[e.Code] != nil && !errors.Is(err, translations[e.Code]) {
 		return fmt.Errorf("%w: %w", translations[e.Code], err)
 	}
 	return err

@@ -142,7 +142,8 @@ func TestMigration(t *testing.T) {
 	}
 	equal(t, described, []string{"id INTEGER false", "code VARCHAR true", "bulk BIGINT false"})
 
-	must(t, m.CreateView("adults", gorm.ViewOption{Query: db.Model(&User{}).Where("age >= ? AND name <> ?", 18, "O'Neil")}))
+	adults := db.Model(&User{}).Where("age >= ? AND name <> ?", 18, "O'Neil")
+	must(t, m.CreateView("adults", gorm.ViewOption{Query: adults}))
 	equal(t, m.HasConstraint(&User{}, "Pets"), true)
 	must(t, m.DropTable(&User{}, "goods", "user_languages"))
 	tables, err := m.GetTables()
@@ -174,7 +175,9 @@ func TestCRUD(t *testing.T) {
 	equal(t, names(t, db.Model(&User{}).Where("age IN ?", []int{41, 61}).Offset(1)), []string{"Di"})
 	equal(t, db.First(&User{}, 3).Error, gorm.ErrRecordNotFound)
 
-	upsert := clause.OnConflict{Columns: []clause.Column{{Name: "email"}}, DoUpdates: clause.AssignmentColumns([]string{"name"})}
+	upsert := clause.OnConflict{
+		Columns: []clause.Column{{Name: "email"}}, DoUpdates: clause.AssignmentColumns([]string{"name"}),
+	}
 	again := User{Name: "Ada again", Email: ada.Email}
 	must(t, db.Clauses(upsert).Create(&again).Error)
 	equal(t, again.ID, ada.ID)
@@ -199,7 +202,8 @@ func TestAssociations(t *testing.T) {
 	}
 	must(t, db.Create(&ada).Error)
 	var got User
-	must(t, db.Joins("Company").Preload("Pets").Preload("Languages").Preload("Team.Languages").First(&got, ada.ID).Error)
+	must(t, db.Joins("Company").Preload("Pets").Preload("Languages").
+		Preload("Team.Languages").First(&got, ada.ID).Error)
 	equal(t, got.Company, ada.Company)
 	equal(t, got.Pets, ada.Pets)
 	equal(t, got.Languages, ada.Languages)

@@ -71,7 +71,8 @@ func indexName(stmt *gorm.Statement, name string) string {
 func (m schemaEditor) HasIndex(model any, name string) (found bool) {
 	err := m.RunWithValue(model, func(stmt *gorm.Statement) error {
 		keys, err := m.keys(stmt.Table)
-		found = slices.ContainsFunc(keys, func(k key) bool { return strings.EqualFold(k.NameValue, indexName(stmt, name)) })
+		name = indexName(stmt, name)
+		found = slices.ContainsFunc(keys, func(k key) bool { return strings.EqualFold(k.NameValue, name) })
 		return err
 	})
 	return found && err == nil

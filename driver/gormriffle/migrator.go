@@ -18,7 +18,8 @@ type schemaEditor struct{ migrator.Migrator }
 func (schemaEditor) CurrentDatabase() string { return "main" }
 
 func (m schemaEditor) GetTables() (names []string, err error) {
-	err = m.DB.Raw("SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'").Scan(&names).Error
+	err = m.DB.Raw("SELECT table_name FROM information_schema.tables WHERE table_type = 'BASE TABLE'").
+		Scan(&names).Error
 	return names, err
 }
 
@@ -86,7 +87,8 @@ func (m schemaEditor) DropColumn(model any, name string) error {
 				case key.origin == fromCreateIndex:
 					err = m.DropIndex(model, key.NameValue)
 				case key.origin == fromUnique:
-					err = m.exec("ALTER TABLE ? DROP CONSTRAINT ?", m.CurrentTable(stmt), clause.Column{Name: key.NameValue})
+					err = m.exec("ALTER TABLE ? DROP CONSTRAINT ?", m.CurrentTable(stmt),
+						clause.Column{Name: key.NameValue})
 				}
 			}
 			if err != nil {
@@ -109,8 +111,8 @@ func (m schemaEditor) ColumnTypes(model any) (columns []gorm.ColumnType, err err
 	err = m.RunWithValue(model, func(stmt *gorm.Statement) error {
 		var described []description
 		err := m.DB.Raw(`
-			SELECT d.name, d.type AS declared, d."notnull" AS not_null, d.dflt_value AS default_value, d.pk > 0 AS keyed,
-				c.is_identity = 'YES' AS numbered, c.numeric_precision, c.numeric_scale
+			SELECT d.name, d.type AS declared, d."notnull" AS not_null, d.dflt_value AS default_value,
+				d.pk > 0 AS keyed, c.is_identity = 'YES' AS numbered, c.numeric_precision, c.numeric_scale
 			FROM pragma_table_info(?) d JOIN information_schema.columns c ON c.column_name = d.name
 			WHERE lower(c.table_name) = lower(?) AND c.table_schema = 'main' ORDER BY d.cid`,
 			stmt.Table, stmt.Table).Scan(&described).Error

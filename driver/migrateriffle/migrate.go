@@ -140,13 +140,15 @@ func (t *target) execAtomically(script string, args ...any) error {
 
 // SetVersion keeps a row for "no version" only while that is dirty.
 func (t *target) SetVersion(version int, dirty bool) error {
-	script := fmt.Sprintf("%s; DELETE FROM %s; INSERT INTO %[2]s SELECT $1, $2 WHERE $1 >= 0 OR $2", t.createTable(), t.table)
+	script := fmt.Sprintf("%s; DELETE FROM %s; INSERT INTO %[2]s SELECT $1, $2 WHERE $1 >= 0 OR $2",
+		t.createTable(), t.table)
 	return t.execAtomically(script, version, dirty)
 }
 
 func (t *target) Version() (version int, dirty bool, err error) {
 	err = t.db.QueryRow("SELECT version, dirty FROM "+t.table).Scan(&version, &dirty)
-	if e, ok := errors.AsType[*riffle.Error](err); errors.Is(err, sql.ErrNoRows) || ok && e.Code == riffle.CodeNotFound {
+	e, ok := errors.AsType[*riffle.Error](err)
+	if errors.Is(err, sql.ErrNoRows) || ok && e.Code == riffle.CodeNotFound {
 		return database.NilVersion, false, nil
 	}
 	return version, dirty, err

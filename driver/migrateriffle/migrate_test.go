@@ -59,7 +59,7 @@ func TestUpAndDown(t *testing.T) {
 	m, expect := start(t, "x-migrations-table=versions", map[string]string{
 		"1_users.up.sql":   "CREATE TABLE users (id INTEGER PRIMARY KEY); INSERT INTO users DEFAULT VALUES;",
 		"1_users.down.sql": "DROP TABLE users;",
-		"2_posts.up.sql":   "ALTER TABLE users ADD name TEXT DEFAULT 'x'; CREATE TABLE posts (author INTEGER REFERENCES users);",
+		"2_posts.up.sql":   "ALTER TABLE users ADD name TEXT DEFAULT 'x'; CREATE TABLE posts (u INTEGER REFERENCES users);",
 		"2_posts.down.sql": "DROP TABLE posts; ALTER TABLE users DROP name;",
 		"3_bad.up.sql":     "CREATE TABLE half (a INTEGER);\nINSERT INTO posts VALUES (2);",
 	})

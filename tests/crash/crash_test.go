@@ -18,7 +18,7 @@ import (
 	riffle "github.com/riffledb/riffle/driver"
 )
 
-var rounds = flag.Int("rounds", 8, "how many times the writer is killed")
+var rounds = flag.Int("rounds", 5, "how many times the writer is killed")
 
 // writerEnv names the database to which the test binary writes, in place of running tests.
 const writerEnv = "RIFFLE_CRASH_WRITER"

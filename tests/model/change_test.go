@@ -33,7 +33,8 @@ func randomChange(r *rand.Rand) change {
 	case 0:
 		code := r.IntN(8 * shops)
 		return change{
-			"INSERT INTO shop VALUES (?, ?, ?) ON CONFLICT (id) DO UPDATE SET region = excluded.region, code = excluded.code",
+			"INSERT INTO shop VALUES (?, ?, ?) ON CONFLICT (id) " +
+				"DO UPDATE SET region = excluded.region, code = excluded.code",
 			[]any{shopID, region, code},
 			func(s state) bool { s.shops[shopID] = shop{region, code}; return true },
 		}

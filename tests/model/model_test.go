@@ -60,7 +60,8 @@ func (r *run) session(opening, transactions int) {
 	r.must(err)
 	defer func() { r.must(r.db.Close()) }()
 	if opening == 0 {
-		r.exec(r.db, fmt.Sprintf("%s; INSERT INTO shop SELECT i, i %% %d, i FROM range(%d) r(i)", schema, regions, shops))
+		r.exec(r.db, schema)
+		r.exec(r.db, fmt.Sprintf("INSERT INTO shop SELECT i, i %% %d, i FROM range(%d) r(i)", regions, shops))
 	}
 	r.must(compare(r.db, r.current, opening))
 

@@ -7,7 +7,8 @@ import (
 
 const schema = `
 	CREATE TABLE shop (id INTEGER PRIMARY KEY, region INTEGER NOT NULL, code TEXT UNIQUE);
-	CREATE TABLE sale (id INTEGER PRIMARY KEY, shop INTEGER REFERENCES shop ON DELETE CASCADE, n INTEGER CHECK (n >= 0));
+	CREATE TABLE sale (id INTEGER PRIMARY KEY, shop INTEGER REFERENCES shop ON DELETE CASCADE,
+		n INTEGER CHECK (n >= 0));
 	CREATE TABLE clock AS SELECT 0 AS commits`
 
 const (
@@ -76,7 +77,8 @@ func questions(n int) []question {
 		salesWhere(fmt.Sprint("sale s JOIN shop ON s.shop = shop.id WHERE region = ", region), inRegion),
 		salesWhere(fmt.Sprintf("sale s WHERE NOT EXISTS (FROM shop WHERE shop.id = s.shop AND region = %d)", region),
 			func(s state, id int, sale sale) bool { return !inRegion(s, id, sale) }),
-		salesWhere(fmt.Sprint("sale s WHERE shop = ", shopID), func(_ state, _ int, s sale) bool { return s.shop == shopID }),
+		salesWhere(fmt.Sprint("sale s WHERE shop = ", shopID),
+			func(_ state, _ int, s sale) bool { return s.shop == shopID }),
 		salesWhere(fmt.Sprintf("sale s WHERE id BETWEEN %d AND %d", saleID, saleID+300),
 			func(_ state, id int, _ sale) bool { return id >= saleID && id <= saleID+300 }),
 		salesWhere(fmt.Sprintf("sale s WHERE id IN (SELECT id * 37 FROM shop WHERE region = %d)", region),

@@ -25,7 +25,8 @@ const (
 	accounts = 20_000
 	schema   = `
 		CREATE TABLE branch (id INTEGER PRIMARY KEY, region INTEGER);
-		CREATE TABLE account (id INTEGER PRIMARY KEY, branch INTEGER REFERENCES branch, balance INTEGER CHECK (balance >= 0));
+		CREATE TABLE account (id INTEGER PRIMARY KEY, branch INTEGER REFERENCES branch,
+			balance INTEGER CHECK (balance >= 0));
 		CREATE TABLE transfer (id INTEGER PRIMARY KEY AUTOINCREMENT, payer INTEGER REFERENCES account, amount INTEGER);
 		INSERT INTO branch SELECT i, i % 10 FROM range(100) r(i);
 		INSERT INTO account SELECT i, i % 100, 100 FROM range($1) r(i)`

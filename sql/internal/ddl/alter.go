@@ -13,6 +13,11 @@ func (e *Editor) alter(stmt *ast.AlterTable) error {
 	if stmt.Kind == ast.IndexObject {
 		return e.renameIndex(stmt)
 	}
+	if stmt.Action == ast.RenameTable {
+		if err := checkUnreserved(stmt.NewName.Text, stmt.NewName.Span()); err != nil {
+			return err
+		}
+	}
 	isView := e.scopeOf(stmt.Name).View(stmt.Name.Name) != nil
 	if stmt.Action == ast.RenameTable && (isView || stmt.Kind == ast.ViewObject) {
 		v, err := e.view(stmt.Name)

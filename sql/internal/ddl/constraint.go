@@ -7,6 +7,7 @@ import (
 	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/bind"
+	"github.com/riffledb/riffle/sql/internal/parse"
 	"github.com/riffledb/riffle/sql/internal/write"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
@@ -34,7 +35,7 @@ func (e *Editor) addConstraint(t *catalog.Table, def *ast.Constraint) error {
 		t.Indexes = append(t.Indexes, &catalog.Index{Name: name, Kind: catalog.UniqueConstraint, Columns: columns})
 		return nil
 	case ast.Check:
-		t.Checks = append(t.Checks, catalog.Check{Name: name, SQL: def.Check.Text})
+		t.Checks = append(t.Checks, catalog.Check{Name: name, SQL: unqualified(def.Check.Text)})
 		_, err := bind.RowExpr(e.Host.Binding(), t, def.Check.Expr, types.Boolean)
 		return err
 	}
@@ -44,6 +45,23 @@ func (e *Editor) addConstraint(t *catalog.Table, def *ast.Constraint) error {
 	}
 	t.ForeignKeys = append(t.ForeignKeys, key)
 	return fault.Place(e.checkParent(t, &key), def.RefTable.Span())
+}
+
+// unqualified takes the table's name out of a check, so that the table can be renamed.
+func unqualified(check string) string {
+	parsed, _ := parse.Expr(check) // It has been parsed before.
+	var qualified []*ast.ColumnRef
+	ast.Walk(parsed, func(e ast.Expr) bool {
+		if ref, ok := e.(*ast.ColumnRef); ok && ref.Table != "" {
+			qualified = append(qualified, ref)
+		}
+		return true
+	})
+	slices.SortFunc(qualified, func(a, b *ast.ColumnRef) int { return b.Start - a.Start })
+	for _, ref := range slices.Compact(qualified) {
+		check = check[:ref.Start] + parse.QuoteName(ref.Name) + check[ref.End:]
+	}
+	return check
 }
 
 var actions = map[ast.RefAction]catalog.Action{

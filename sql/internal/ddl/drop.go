@@ -62,13 +62,15 @@ func (e *Editor) dropTable(name ast.ObjectName, stmt *ast.Drop) error {
 func (e *Editor) refuseIfReferredTo(t *catalog.Table, alsoGoing []ast.ObjectName) error {
 	for _, reference := range e.schema().References(t) {
 		child := reference.Child
-		goes := slices.ContainsFunc(alsoGoing, func(n ast.ObjectName) bool { return catalog.SameName(n.Name, child.Name) })
+		goes := slices.ContainsFunc(alsoGoing, func(n ast.ObjectName) bool {
+			return catalog.SameName(n.Name, child.Name)
+		})
 		if goes || child.ID == t.ID {
 			continue
 		}
 		if !e.Writer.DeferAll {
-			err := fault.New(fault.ForeignKey, "table %q refers to table %q; drop that first, or use DROP TABLE … CASCADE",
-				child.Name, t.Name)
+			err := fault.New(fault.ForeignKey,
+				"table %q refers to table %q; drop that first, or use DROP TABLE … CASCADE", child.Name, t.Name)
 			err.Constraint = reference.Key.Name
 			return err
 		}

@@ -61,6 +61,9 @@ func (e *Editor) scopeOf(name ast.ObjectName) *catalog.Catalog {
 
 // ownerFor returns who will own a new object.
 func (e *Editor) ownerFor(name ast.ObjectName, temp bool) (catalog.Owner, error) {
+	if err := checkUnreserved(name.Name, name.Span()); err != nil {
+		return 0, err
+	}
 	switch schema := strings.ToLower(name.Schema); {
 	case schema == "temp" || temp && schema == "":
 		e.MadeTemp = true
@@ -71,6 +74,14 @@ func (e *Editor) ownerFor(name ast.ObjectName, temp bool) (catalog.Owner, error)
 		return 0, fault.At(name.Span(), fault.NotFound, "there is no schema %q; use main or temp", name.Schema)
 	}
 	return catalog.Shared, nil
+}
+
+// checkUnreserved keeps a table or a view from hiding sqlite_master and its like.
+func checkUnreserved(name string, at fault.Span) error {
+	if strings.HasPrefix(strings.ToLower(name), "sqlite_") {
+		return fault.At(at, fault.Invalid, "names that start with sqlite_ are reserved, as in SQLite")
+	}
+	return nil
 }
 
 func (e *Editor) table(name ast.ObjectName) (*catalog.Table, error) {

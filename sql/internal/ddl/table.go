@@ -101,7 +101,7 @@ func (e *Editor) defineAs(t *catalog.Table, stmt *ast.CreateTable) (*plan.Query,
 		return nil, fault.At(stmt.AsColumns[len(q.Columns)].Span(), fault.Invalid,
 			"the query has only %d columns", len(q.Columns))
 	}
-	values := make([]*expr.Expr, len(q.Columns))
+	values, taken := make([]*expr.Expr, len(q.Columns)), map[string]bool{}
 	for i, source := range q.Columns {
 		name := q.Names[i]
 		if i < len(stmt.AsColumns) {
@@ -110,7 +110,8 @@ func (e *Editor) defineAs(t *catalog.Table, stmt *ast.CreateTable) (*plan.Query,
 		if values[i] = source.Ref(); source.Type == types.Null {
 			values[i] = expr.NewConst(types.NullOf(types.BigInt))
 		}
-		name = freeName(name, func(name string) bool { return t.Column(name) >= 0 })
+		name = freeName(name, func(name string) bool { return taken[strings.ToLower(name)] })
+		taken[strings.ToLower(name)] = true
 		t.Columns = append(t.Columns, catalog.Column{Name: name, Type: values[i].Type})
 	}
 	project(q, values)
@@ -129,8 +130,16 @@ func project(q *plan.Query, values []*expr.Expr) {
 
 // define adds columns and constraints to t, which is not in the catalog.
 func (e *Editor) define(t *catalog.Table, columns []*ast.ColumnDef, constraints []*ast.Constraint) error {
-	first := len(t.Columns)
+	first, taken := len(t.Columns), map[string]bool{}
+	for _, c := range t.Columns {
+		taken[strings.ToLower(c.Name)] = true
+	}
 	for _, def := range columns {
+		name := def.Name.Text
+		if taken[strings.ToLower(name)] {
+			return fault.At(def.Name.Span(), fault.AlreadyExists, "table %q already has a column %q", t.Name, name)
+		}
+		taken[strings.ToLower(name)] = true
 		if err := e.addColumn(t, def); err != nil {
 			return err
 		}
@@ -177,15 +186,13 @@ func columnType(name ast.TypeName) (types.Type, error) {
 func isSerial(name ast.TypeName) bool { return name.Name == "SERIAL" || name.Name == "BIGSERIAL" }
 
 func (e *Editor) addColumn(t *catalog.Table, def *ast.ColumnDef) (err error) {
-	if t.Column(def.Name.Text) >= 0 {
-		return fault.At(def.Name.Span(), fault.AlreadyExists, "table %q already has a column %q", t.Name, def.Name.Text)
-	}
 	c := catalog.Column{Name: def.Name.Text, NotNull: def.NotNull, TypeName: spellType(def.Type)}
 	if c.Type, err = columnType(def.Type); err != nil {
 		return err
 	}
 	if c.NoCase = def.Collation == "nocase" && c.Type == types.Varchar; !c.NoCase && !isExact(def.Collation) {
-		return fault.At(def.Span(), fault.Unsupported, "a %v column cannot have the collation %q", c.Type, def.Collation)
+		return fault.At(def.Span(), fault.Unsupported, "a %v column cannot have the collation %q",
+			c.Type, def.Collation)
 	}
 	if def.Default != nil {
 		if err := e.setDefault(&c, def.Default); err != nil {

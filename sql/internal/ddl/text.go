@@ -18,7 +18,8 @@ func TableSQL(t *catalog.Table) string {
 	for _, x := range t.Indexes {
 		switch {
 		case x.Kind == catalog.UniqueConstraint:
-			lines = append(lines, named(x.Name, defaultName(t, ast.Unique, x.Columns))+"UNIQUE "+columnList(t, x.Columns))
+			name := named(x.Name, defaultName(t, ast.Unique, x.Columns))
+			lines = append(lines, name+"UNIQUE "+columnList(t, x.Columns))
 		case x.Kind == catalog.PrimaryKey && len(x.Columns) > 1:
 			lines = append(lines, primaryKeySQL(t)+" "+columnList(t, x.Columns))
 		}
@@ -29,7 +30,8 @@ func TableSQL(t *catalog.Table) string {
 	for i := range t.ForeignKeys {
 		lines = append(lines, foreignKeySQL(t, &t.ForeignKeys[i]))
 	}
-	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n)", temp(t.Temp()), parse.QuoteName(t.Name), strings.Join(lines, ",\n  "))
+	return fmt.Sprintf("CREATE %sTABLE %s (\n  %s\n)",
+		temp(t.Temp()), parse.QuoteName(t.Name), strings.Join(lines, ",\n  "))
 }
 
 // DeclaredType returns a column's type as its definition spelled it.
@@ -60,13 +62,10 @@ func columnSQL(t *catalog.Table, position int) string {
 	return text
 }
 
-// defaultSQL adds parentheses to whatever might run into the words that follow it.
+// defaultSQL adds parentheses to a default that SET DEFAULT took, but a column's definition would not.
 func defaultSQL(text string) string {
-	parsed, err := parse.Expr(text)
-	if _, isLiteral := parsed.(*ast.Literal); err == nil && isLiteral {
-		return text
-	}
-	if err == nil && parsed.Span().Start > 0 && strings.HasPrefix(text, "(") && parsed.Span().End < len(text) {
+	parsed, err := parse.Script("CREATE TABLE t (c INTEGER DEFAULT " + text + ")")
+	if err == nil && parsed[0].Stmt.(*ast.CreateTable).Columns[0].Default.Text == text {
 		return text
 	}
 	return "(" + text + ")"

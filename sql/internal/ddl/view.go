@@ -35,7 +35,9 @@ func (e *Editor) createView(stmt *ast.CreateView) error {
 		width := len(bound.Plan.Columns)
 		return fault.At(stmt.Columns[width].Span(), fault.Invalid, "the query has only %d columns", width)
 	}
-	return e.Tx.CreateView(&catalog.View{Name: stmt.Name.Name, Owner: owner, Columns: texts(stmt.Columns), SQL: stmt.Text})
+	return e.Tx.CreateView(&catalog.View{
+		Name: stmt.Name.Name, Owner: owner, Columns: texts(stmt.Columns), SQL: stmt.Text,
+	})
 }
 
 func (e *Editor) renameView(v *catalog.View, name ast.Name) error {

@@ -107,7 +107,8 @@ func Find(name string) (*Setting, error) {
 		}
 		names[i] = s.Name
 	}
-	return nil, fault.New(fault.NotFound, "there is no setting %q; the settings are %s", name, strings.Join(names, ", "))
+	return nil, fault.New(fault.NotFound, "there is no setting %q; the settings are %s",
+		name, strings.Join(names, ", "))
 }
 
 // Get returns the named setting, for current_setting.

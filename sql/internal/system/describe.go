@@ -47,7 +47,8 @@ func Describe(ctx *bind.Context, stmt *ast.Describe) (_ *Table, err error) {
 				key = map[catalog.IndexKind]string{catalog.PrimaryKey: "PRI", catalog.UniqueConstraint: "UNI"}[x.Kind]
 			}
 		}
-		out.Add(Text(c.Name), Text(c.Type.String()), yesOrNo(!c.NotNull), textOrNull(key), textOrNull(c.Default), noText)
+		out.Add(Text(c.Name), Text(c.Type.String()), yesOrNo(!c.NotNull),
+			textOrNull(key), textOrNull(c.Default), noText)
 	}
 	return out, nil
 }

@@ -88,7 +88,8 @@ func tableInfo(ctx *bind.Context, name string) (*Table, error) {
 		if key := t.PrimaryKey(); key != nil {
 			inKey = slices.Index(key.Columns, i) + 1
 		}
-		out.Add(Number(i), Text(c.Name), Text(ddl.DeclaredType(c)), oneOrZero(c.NotNull), textOrNull(c.Default), Number(inKey))
+		out.Add(Number(i), Text(c.Name), Text(ddl.DeclaredType(c)), oneOrZero(c.NotNull),
+			textOrNull(c.Default), Number(inKey))
 	}
 	return out, nil
 }

@@ -20,7 +20,9 @@ type Table struct {
 // VARCHAR, a space and one of BIGINT, DOUBLE and BOOLEAN.
 func NewTable(columns ...string) *Table {
 	t := &Table{}
-	known := map[string]types.Type{"": types.Varchar, "BIGINT": types.BigInt, "DOUBLE": types.Double, "BOOLEAN": types.Boolean}
+	known := map[string]types.Type{
+		"": types.Varchar, "BIGINT": types.BigInt, "DOUBLE": types.Double, "BOOLEAN": types.Boolean,
+	}
 	for _, column := range columns {
 		name, typeName, _ := strings.Cut(column, " ")
 		t.Fields = append(t.Fields, vexec.Field{Name: name, Type: known[typeName]})

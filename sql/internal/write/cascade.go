@@ -67,7 +67,8 @@ func (w *Writer) runCascades() error {
 		w.cascades = w.cascades[1:]
 		if !c.deleted {
 			if updates++; updates > maxUpdateCascades {
-				return fault.New(fault.LimitExceeded, "ON UPDATE of foreign key %q cascades without end", c.link.key.Name)
+				return fault.New(fault.LimitExceeded,
+					"ON UPDATE of foreign key %q cascades without end", c.link.key.Name)
 			}
 		}
 		if err := w.runCascade(c); err != nil {

@@ -67,7 +67,9 @@ const maxListedKeys = 4096
 
 // scanChildren serves a foreign key that no index does, in one scan for all keys.
 // firsts holds the keys' first values, unless it is longer than maxListedKeys.
-func (w *Writer) scanChildren(l *link, numbers map[string]int, firsts []*expr.Expr, visit func(int64, int) error) error {
+func (w *Writer) scanChildren(
+	l *link, numbers map[string]int, firsts []*expr.Expr, visit func(id int64, key int) error,
+) error {
 	q, scan := Scan(l.child)
 	q.Columns = []plan.Column{q.NewColumn("rowid", types.BigInt)}
 	scan.Columns, scan.Fields = append(scan.Columns, q.Columns[0]), append(scan.Fields, plan.RowIDField)

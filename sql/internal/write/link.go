@@ -37,7 +37,8 @@ func newLink(schema *catalog.Catalog, child *catalog.Table, key *catalog.Foreign
 	}
 	sorted := slices.Sorted(slices.Values(key.Columns))
 	for _, x := range child.Indexes {
-		if len(x.Columns) >= len(sorted) && slices.Equal(slices.Sorted(slices.Values(x.Columns[:len(sorted)])), sorted) {
+		leading := x.Columns[:min(len(sorted), len(x.Columns))]
+		if slices.Equal(slices.Sorted(slices.Values(leading)), sorted) {
 			l.childIndex = x
 		}
 	}
