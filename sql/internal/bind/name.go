@@ -1,7 +1,7 @@
 package bind
 
 import (
-	"fmt"
+	"strconv"
 	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
@@ -67,7 +67,7 @@ func (n *namer) expr(e ast.Expr) {
 	case *ast.Literal:
 		n.literal(e)
 	case *ast.Param:
-		fmt.Fprintf(n, "$%d", e.Index+1)
+		n.write("$" + strconv.Itoa(e.Index+1))
 	case *ast.Unary:
 		n.write(pick(e.Op == ast.Not, "(NOT ?)", "("+string(e.Op)+"(?))"), e.X)
 	case *ast.Binary:
