@@ -85,9 +85,9 @@ func checkWaysAgree(t *testing.T, f *Func) {
 		must(t, merged.Merge([]uint32{0}, exported(parts, i)))
 		must(t, parts.Combine([]uint32{combined}, []uint32{i}))
 	}
-	want, a, b := resultOf(t, whole, 0), resultOf(t, merged, 0), resultOf(t, parts, combined)
-	if a != want || b != want {
-		t.Errorf("merging gives %.50s and combining %.50s, want %.50s", a, b, want)
+	want, byMerge, byCombine := resultOf(t, whole, 0), resultOf(t, merged, 0), resultOf(t, parts, combined)
+	if byMerge != want || byCombine != want {
+		t.Errorf("merging gives %.50s and combining %.50s, want %.50s", byMerge, byCombine, want)
 	}
 }
 
