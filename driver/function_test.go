@@ -35,8 +35,8 @@ func TestRegisterFunc(t *testing.T) {
 	expect(t, db, "5000", "SELECT count(DISTINCT tick()) FROM range(5000)")
 	expectFailure(t, db, riffle.CodeInvalid, "SELECT half(256)")
 	expectFailure(t, db, riffle.CodeInvalid, "SELECT explode(i) FROM range(3) r(i)")
-	if err := expectFailure(t, db, riffle.CodeInvalid, "SELECT refuse()"); !errors.Is(err, refused) {
-		t.Errorf("%v does not wrap the function's error", err)
+	if err := expectFailure(t, db, riffle.CodeInvalid, "SELECT refuse()"); !errors.Is(&err, refused) {
+		t.Errorf("%v does not wrap the function's error", &err)
 	}
 	for _, impl := range []any{nil, 5, func() {}, func() any { return 1 }, func(chan int) int { return 1 }} {
 		expectCode(t, riffle.RegisterFunc(db, riffle.Func{Name: "bad", Impl: impl}), riffle.CodeInvalid)

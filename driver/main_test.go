@@ -84,16 +84,16 @@ func expect(t testing.TB, c client, want, query string, args ...any) {
 	}
 }
 
-func expectCode(t testing.TB, err error, want riffle.Code) *riffle.Error {
+func expectCode(t testing.TB, err error, want riffle.Code) riffle.Error {
 	t.Helper()
 	e, ok := errors.AsType[*riffle.Error](err)
 	if !ok || e.Code != want {
 		t.Fatalf("got the error %#v, want one with the code %s", err, want)
 	}
-	return e
+	return *e
 }
 
-func expectFailure(t testing.TB, c client, want riffle.Code, query string, args ...any) *riffle.Error {
+func expectFailure(t testing.TB, c client, want riffle.Code, query string, args ...any) riffle.Error {
 	t.Helper()
 	_, err := c.ExecContext(context.Background(), query, args...)
 	return expectCode(t, err, want)
