@@ -26,7 +26,8 @@ func TestNamesIgnoreCaseAndTempHidesShared(t *testing.T) {
 		t.Error("a constraint was found as an index")
 	}
 	after := c.Without(Shared, "ÄRGER")
-	if after.Has(Shared, "Ärger") || !after.Has(owner, "Ärger") || !c.Has(Shared, "Ärger") || before.Has(owner, "Ärger") {
+	if after.Has(Shared, "Ärger") || !after.Has(owner, "Ärger") ||
+		!c.Has(Shared, "Ärger") || before.Has(owner, "Ärger") {
 		t.Error("a change reached the wrong owner or version")
 	}
 	if c.Version() == before.Version() || c.Version() == before.WithView(temp).Version() {
@@ -47,8 +48,10 @@ func TestReferencesStayWithinAnOwner(t *testing.T) {
 func TestWithoutColumn(t *testing.T) {
 	describe := func() *Table {
 		return &Table{
-			Columns:     []Column{{Name: "a"}, {Name: "b"}, {Name: "c"}},
-			Indexes:     []*Index{{Name: "ab", Columns: []int{0, 1}}, {Name: "ca", Kind: UniqueIndex, Columns: []int{2, 0}}},
+			Columns: []Column{{Name: "a"}, {Name: "b"}, {Name: "c"}},
+			Indexes: []*Index{
+				{Name: "ab", Columns: []int{0, 1}}, {Name: "ca", Kind: UniqueIndex, Columns: []int{2, 0}},
+			},
 			ForeignKeys: []ForeignKey{{Name: "b", Columns: []int{1}}, {Name: "c", Columns: []int{2}}},
 		}
 	}

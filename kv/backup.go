@@ -52,7 +52,7 @@ func (s *Snapshot) copyTo(ctx context.Context, to *store.Store) error {
 	}
 	for _, t := range s.state.tables.All {
 		records := recorder{batch: to.NewBatch()}
-		copied := &table{body: t.body, tail: tail{rows: t.tail.rows}, counters: t.counters, log: tailLog{overgrown: true}}
+		copied := &table{body: t.body, tail: t.tail, counters: t.counters, log: tailLog{overgrown: true}}
 		records.table(nil, copied)
 		if err := cmp.Or(to.Throttle(ctx), records.batch.Commit()); err != nil {
 			return err

@@ -234,7 +234,8 @@ func TestStatistics(t *testing.T) {
 	id, amount, label := got.Columns[0], got.Columns[1], got.Columns[2]
 	near := func(got, want int64) bool { return distance(got, want) <= want/15 }
 	if got.Rows != 20_100 || id.Min != integer(-100) || id.Max != integer(19_999) || id.Distinct != 20_100 ||
-		amount.Nulls != 100 || !near(amount.Distinct, 20_000) || label.Max != text("zebra") || !near(label.Distinct, 1001) {
+		amount.Nulls != 100 || !near(amount.Distinct, 20_000) ||
+		label.Max != text("zebra") || !near(label.Distinct, 1001) {
 		t.Errorf("got %+v", got)
 	}
 }

@@ -128,7 +128,8 @@ func checkBounds(v *vector.Vector, claims ...vexec.Bounds) (nulls int, err error
 			continue
 		}
 		for _, b := range claims {
-			if !b.Min.IsNull() && types.Compare(value, b.Min) < 0 || !b.Max.IsNull() && types.Compare(value, b.Max) > 0 {
+			if !b.Min.IsNull() && types.Compare(value, b.Min) < 0 ||
+				!b.Max.IsNull() && types.Compare(value, b.Max) > 0 {
 				return 0, flaw("a value lies outside the recorded bounds")
 			}
 		}

@@ -88,7 +88,7 @@ type powerCut struct {
 
 func TestPowerCutsLoseAndTearNothing(t *testing.T) {
 	const cutsPerSeed = 260
-	for seed := range *seeds {
+	for seed := range seedCount() {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) {
 			t.Parallel()
 			for i, cut := range cutPower(t, seed, cutsPerSeed) {

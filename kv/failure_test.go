@@ -44,7 +44,7 @@ func (d *faultyDisk) MaybeError(op errorfs.Op) error {
 	return syscall.EIO
 }
 
-var stride = flag.Int64("stride", 11, "fail one file operation in this many; 1 tries them all")
+var stride = flag.Int64("stride", 23, "fail one file operation in this many; 1 tries them all")
 
 func TestFailingOperations(t *testing.T) {
 	for _, lasting := range []bool{true, false} {

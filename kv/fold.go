@@ -55,7 +55,8 @@ func (f *fold) updateIndex(folded *body, i int) error {
 		}
 		return sorter.Add(entry)
 	}
-	err := f.reader.eachEntry(f.job.ctx, t.body, before, noLongerSorted(before, folded, after), func(entry []byte) error {
+	unsorted := noLongerSorted(before, folded, after)
+	err := f.reader.eachEntry(f.job.ctx, t.body, before, unsorted, func(entry []byte) error {
 		if _, id := indexkey.Split(entry); t.tail.get(id).present {
 			return nil
 		}
@@ -101,7 +102,8 @@ func (f *fold) enterTail(i int, enter func(entry []byte) error) (err error) {
 			continue
 		}
 		if len(stored) > 0 && f.listsErasures {
-			f.erasures = append(f.erasures, erasure{space: x.space, key: x.space.appendStoreKey(nil, stored), entries: 1})
+			key := x.space.appendStoreKey(nil, stored)
+			f.erasures = append(f.erasures, erasure{space: x.space, key: key, entries: 1})
 		}
 		if len(entry) > 0 {
 			if err := enter(entry); err != nil {

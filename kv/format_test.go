@@ -80,7 +80,8 @@ func fixtureTable() *catalog.Table {
 	}
 	for col, value := range fixtureColumns {
 		t := value(0).Type
-		def.Columns = append(def.Columns, catalog.Column{Name: fmt.Sprint("c", col), Type: t, Backfill: types.NullOf(t)})
+		column := catalog.Column{Name: fmt.Sprint("c", col), Type: t, Backfill: types.NullOf(t)}
+		def.Columns = append(def.Columns, column)
 	}
 	key := &def.Columns[0]
 	key.TypeName, key.NotNull, key.Numbering = "INTEGER", true, catalog.AutoIncrement
@@ -150,7 +151,8 @@ func TestOpensFormat1(t *testing.T) {
 		}
 	}
 	must(t, want.verify(s, def, rand.New(rand.NewPCG(1, 1))))
-	if got, distinct := s.GreatestNumber(def), s.Statistics(def).Columns[10].Distinct; got != 3*(fixtureRows+2) || distinct != 7 {
+	got, distinct := s.GreatestNumber(def), s.Statistics(def).Columns[10].Distinct
+	if got != 3*(fixtureRows+2) || distinct != 7 {
 		t.Errorf("the greatest number is %d and the sketch gives %d", got, distinct)
 	}
 

@@ -33,7 +33,8 @@ func cutPieces(b *body, edits []groupEdits, added tailRows) (runs []run) {
 		}
 	}
 	if len(added.ids) > 0 {
-		runs = append(runs, run{pieces: []piece{{added: added}}, rows: len(added.ids), bytes: added.bytes(), rebuild: true})
+		pieces := []piece{{added: added}}
+		runs = append(runs, run{pieces: pieces, rows: len(added.ids), bytes: added.bytes(), rebuild: true})
 	}
 	return runs
 }

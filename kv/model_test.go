@@ -65,16 +65,19 @@ func sameRows(what string, got, want [][]types.Value) error {
 // violatesUnique reports whether two rows share a key of a unique index of def.
 func (t *modelTable) violatesUnique(def *catalog.Table) bool {
 	for _, x := range def.Indexes {
-		seen := map[string]bool{}
+		if !x.Unique() || x.Kind == catalog.PrimaryKey { // which the map of rows enforces
+			continue
+		}
+		seen := map[[2]types.Value]bool{}
 		for _, row := range t.rows {
-			key := project(row, x.Columns)
-			if !x.Unique() || slices.ContainsFunc(key, types.Value.IsNull) {
+			var key [2]types.Value
+			if n := copy(key[:], project(row, x.Columns)); slices.ContainsFunc(key[:n], types.Value.IsNull) {
 				continue
 			}
-			if seen[fmt.Sprintf("%q", key)] {
+			if seen[key] {
 				return true
 			}
-			seen[fmt.Sprintf("%q", key)] = true
+			seen[key] = true
 		}
 	}
 	return false
@@ -213,7 +216,8 @@ func randomValue(random *rand.Rand, t types.Type) types.Value {
 	n := random.Int64N(400) - 20
 	switch t.Physical() {
 	case types.PhysicalString:
-		return types.NewString(t, []string{"", "\x00", "a\x00b", "a text that is too long for a bound "}[n&3]+fmt.Sprint(n/8))
+		starts := []string{"", "\x00", "a\x00b", "a text that is too long for a bound "}
+		return types.NewString(t, starts[n&3]+fmt.Sprint(n/8))
 	case types.PhysicalInt128:
 		return types.NewInt128(t, types.Int128{Hi: n / 20, Lo: uint64(n) << 60})
 	case types.PhysicalFloat64:

@@ -109,6 +109,10 @@ type tailRows struct {
 
 func (t *tailRows) add(id int64, r row.Row) { t.ids, t.rows = append(t.ids, id), append(t.rows, r) }
 
+func (t *tailRows) addAll(more tailRows) {
+	t.ids, t.rows = append(t.ids, more.ids...), append(t.rows, more.rows...)
+}
+
 func (t tailRows) slice(start, end int) tailRows {
 	return tailRows{ids: t.ids[start:end], rows: t.rows[start:end]}
 }

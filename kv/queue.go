@@ -68,7 +68,8 @@ func (db *DB) enter(ctx context.Context, place chan struct{}, busyTimeout time.D
 		case <-timer.C:
 		}
 		if db.contested.Load() {
-			return fault.New(fault.Busy, "the database is busy: gave up after %v (busy_timeout) %s", busyTimeout, waitingFor)
+			return fault.New(fault.Busy,
+				"the database is busy: gave up after %v (busy_timeout) %s", busyTimeout, waitingFor)
 		}
 		// Upkeep is no rival that the caller could know of, and makes way by itself.
 		timer.Reset(time.Millisecond)

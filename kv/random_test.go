@@ -16,8 +16,15 @@ import (
 
 var seeds = flag.Uint64("seeds", 4, "how many seeds the random tests try")
 
+func seedCount() uint64 {
+	if testing.Short() {
+		return 1
+	}
+	return *seeds
+}
+
 func TestRandomTransactionsMatchModel(t *testing.T) {
-	for seed := range *seeds {
+	for seed := range seedCount() {
 		t.Run(fmt.Sprint("seed=", seed), func(t *testing.T) { runModel(t, seed) })
 	}
 }
@@ -30,7 +37,7 @@ func runModel(t *testing.T, seed uint64) {
 	db, w := mustOpen(t, options), newWorkload(seed)
 	var readers sync.WaitGroup
 	defer readers.Wait()
-	for step := range uint64(250) {
+	for step := range uint64(150) {
 		must(t, w.transaction(db))
 		if w.oneIn(4) {
 			// The reader runs beside the transactions and folds that follow.

@@ -62,9 +62,9 @@ func (r *reader) planScan(t *table) (*scanPlan, error) {
 	for i := range edits {
 		e := &edits[i]
 		plan.hidden[i] = marked(t.groups[i], e.deleted, e.updated)
-		plan.tail.ids, plan.tail.rows = append(plan.tail.ids, e.versions.ids...), append(plan.tail.rows, e.versions.rows...)
+		plan.tail.addAll(e.versions)
 	}
-	plan.tail.ids, plan.tail.rows = append(plan.tail.ids, added.ids...), append(plan.tail.rows, added.rows...)
+	plan.tail.addAll(added)
 	plan.ready = true
 	return plan, nil
 }

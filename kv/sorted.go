@@ -21,7 +21,8 @@ type sortedGroup struct {
 
 // rises reports whether v holds integers, none of them NULL, each above the one before.
 func rises(v *vector.Vector) bool {
-	if valid := v.Validity(); v.Type.Physical() != types.PhysicalInt64 || valid != nil && valid.Count(v.Len()) < v.Len() {
+	valid := v.Validity()
+	if v.Type.Physical() != types.PhysicalInt64 || valid != nil && valid.Count(v.Len()) < v.Len() {
 		return false
 	}
 	values := vector.Values[int64](v)

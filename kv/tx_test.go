@@ -55,14 +55,15 @@ func TestWritersShareASync(t *testing.T) {
 	const writers = 16
 	var gate sync.RWMutex
 	var syncs atomic.Int64
-	db := mustOpen(t, Options{Path: "db", FS: errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+	gated := errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if op.Kind == errorfs.OpFileSyncData {
 			gate.RLock()
 			defer gate.RUnlock()
 			syncs.Add(1)
 		}
 		return nil
-	}))})
+	})
+	db := mustOpen(t, Options{Path: "db", FS: errorfs.Wrap(vfs.NewMem(), gated)})
 	def := create(t, db, items(primaryKey))
 	gate.Lock()
 	syncs.Store(0)

@@ -137,7 +137,9 @@ func (w *workload) randomType() types.Type {
 func (w *workload) createTable() (*catalog.Table, error) {
 	def := items(primaryKey, &catalog.Index{Name: w.newName(), Columns: []int{2, 1}})
 	def.Name = w.newName()
-	w.current[def.Name] = &modelTable{columns: []string{"id", "amount", "label"}, indexes: 2, rows: map[int64][]types.Value{}}
+	w.current[def.Name] = &modelTable{
+		columns: []string{"id", "amount", "label"}, indexes: 2, rows: map[int64][]types.Value{},
+	}
 	return w.tx.CreateTable(def)
 }
 

@@ -213,7 +213,7 @@ func (f *Folder) makeDir(path string) error {
 	if _, err := f.fs.Stat(path); err == nil {
 		return nil
 	}
-	parent := f.fs.PathDir(strings.TrimRight(path, `/`+string(filepath.Separator)))
+	parent := f.fs.PathDir(filepath.Clean(path))
 	if parent != path {
 		if err := f.makeDir(parent); err != nil {
 			return err

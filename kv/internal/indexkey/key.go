@@ -82,12 +82,12 @@ func Split(entry []byte) (key []byte, id int64) {
 // HasNull reports whether a column is NULL in a key that [Append] made.
 func HasNull(key []byte) bool {
 	for len(key) > 0 {
-		switch tag := int(key[0]); {
-		case tag == Null:
+		switch tag := int(key[0]); tag {
+		case Null:
 			return true
-		case tag == stringTag:
+		case stringTag:
 			key = key[bytes.Index(key, []byte{0, 1})+2:]
-		case tag == wideTag:
+		case wideTag:
 			key = key[1+16:]
 		default:
 			key = key[1+max(tag-zeroTag, zeroTag-1-tag):]

@@ -23,8 +23,10 @@ func TestKeysSortAsValuesDo(t *testing.T) {
 	for _, values := range [][]types.Value{
 		ascending(types.BigInt, types.NewInt64, integers...),
 		ascending(types.Double, double, math.Inf(-1), -1.5, -5e-324, 0, 5e-324, 2, math.Inf(1), math.NaN()),
-		ascending(types.Blob, types.NewString, "", "\x00", "\x00\x00", "\x00\x01", "\x01", "a", "a\x00", "a\xfe", "\xff"),
-		ascending(types.HugeInt, types.NewInt128, types.Int128{Hi: -2}, types.Int128From(-1), types.Int128{}, types.Int128{Hi: 1}),
+		ascending(types.Blob, types.NewString,
+			"", "\x00", "\x00\x00", "\x00\x01", "\x01", "a", "a\x00", "a\xfe", "\xff"),
+		ascending(types.HugeInt, types.NewInt128,
+			types.Int128{Hi: -2}, types.Int128From(-1), types.Int128{}, types.Int128{Hi: 1}),
 	} {
 		for i, a := range values {
 			// What follows a key must not change its order, nor be taken for a part of it.

@@ -15,7 +15,8 @@ func TestValuesComeBack(t *testing.T) {
 		types.NewInt64(types.BigInt, math.MinInt64), types.NewString(types.Varchar, "é\x00"), types.NewDouble(-0.5),
 		types.NewInt128(types.UUID, types.Int128{Hi: -3, Lo: 9}), types.NewString(types.Blob, ""),
 	} {
-		values, columnTypes = append(values, value, types.NullOf(value.Type)), append(columnTypes, value.Type, value.Type)
+		values = append(values, value, types.NullOf(value.Type))
+		columnTypes = append(columnTypes, value.Type, value.Type)
 	}
 	layout := NewLayout(columnTypes)
 	r := layout.Pack(values)
