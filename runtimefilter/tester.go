@@ -64,6 +64,8 @@ func (t *tester) testRows(s *summary, cols []*vector.Vector, n int, dst []uint16
 	keys := t.hasher.Keys(cols, t.positions)
 	var sel []uint16
 	switch {
+	case s.bitmap != nil && uint64(s.bitmap.count) == s.bitmap.span:
+		return t.testRanges(s, keys, n, dst)
 	case s.bitmap != nil:
 		sel = kernel.SelectBitmap(dst, vector.Values[int64](keys[0]), s.bitmap.base, s.bitmap.span, s.bitmap.words)
 	case s.bloom != nil:

@@ -2,7 +2,6 @@ package sql
 
 import (
 	"context"
-	"time"
 
 	"github.com/riffledb/riffle/kv"
 	"github.com/riffledb/riffle/runtimefilter"
@@ -49,7 +48,7 @@ func (s *Session) do(ctx context.Context, work func(*call) error) (err error) {
 	s.call = call{session: s, ctx: ctx, earlierFilters: s.filters}
 	c := &s.call
 	defer c.end()
-	s.filters, s.env.Now = nil, time.Now().UnixMicro()
+	s.filters, s.env.Now = nil, 0
 	if s.closed {
 		return fault.New(fault.Closed, "the connection is closed")
 	}

@@ -35,7 +35,7 @@ func (c *call) newExecution(q *plan.Query) *execution {
 	settings := s.currentSettings()
 	e := &execution{
 		ctx:      c.ctx,
-		env:      &function.Env{Params: slices.Clone(s.env.Params), Now: s.env.Now, Setting: settings.Get},
+		env:      &function.Env{Params: slices.Clone(s.env.Params), Now: s.env.Time(), Setting: settings.Get},
 		spillDir: cmp.Or(settings.TempDirectory, s.store.kv.TempDir()),
 		query:    q,
 		lease:    c.snapshot(),

@@ -1,6 +1,8 @@
 package function
 
 import (
+	"time"
+
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -9,10 +11,20 @@ import (
 // not change during an execution.
 type Env struct {
 	Params []types.Value
-	// Now is the statement's TIMESTAMP.
+	// Now is the statement's TIMESTAMP, or 0 until [Env.Time] is first asked for
+	// it. Whoever shares an Env between goroutines sets it beforehand.
 	Now int64
 	// Setting returns the value of a session setting, for current_setting.
 	Setting func(name string) (types.Value, error)
+}
+
+// Time returns the statement's TIMESTAMP. Most small writes never ask, and
+// reading the clock would be a twentieth of their cost.
+func (e *Env) Time() int64 {
+	if e.Now == 0 {
+		e.Now = time.Now().UnixMicro()
+	}
+	return e.Now
 }
 
 // A Volatility says when a call with the same arguments gives the same result.

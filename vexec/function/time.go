@@ -112,7 +112,7 @@ func now(r *row) int64 {
 	if r.env == nil {
 		return time.Now().UnixMicro()
 	}
-	return r.env.Now
+	return r.env.Time()
 }
 
 func today(r *row) int64 { return types.FloorDiv(now(r), types.MicrosPerDay) }

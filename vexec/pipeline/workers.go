@@ -129,6 +129,9 @@ func (x *Execution) ProduceTable(t *vector.Table, out Consumer) error {
 
 func (c *crew) work(x *Execution, id int, start func(w *Worker) (Task, error)) (err error) {
 	defer fault.Recover(&err)
+	if id > 0 && c.exhausted() {
+		return nil // the others finished before this goroutine had even started
+	}
 	w := &Worker{ID: id, crew: c}
 	task, err := start(w)
 	if err != nil {
@@ -152,6 +155,12 @@ func (c *crew) work(x *Execution, id int, start func(w *Worker) (Task, error)) (
 			return err
 		}
 	}
+}
+
+func (c *crew) exhausted() bool {
+	c.mu.Lock()
+	defer c.mu.Unlock()
+	return c.next == c.units
 }
 
 // claim ends the worker's unit and gives it the next, unless another worker has failed.
