@@ -31,3 +31,5 @@ func indexEachFast([]int32, []string, string) int                               
 func fetchFast([]int64, []byte, *Blocks, []uint16) int                           { return 0 }
 func fetchCodesFast([]uint32, []byte, int, []uint16) int                         { return 0 }
 func gatherFast(_, _ unsafe.Pointer, _ uintptr, _ int, _ []uint16, _ uint16) int { return 0 }
+
+func gatherBitsFast([]uint64, []byte, []uint16) int { return 0 }

@@ -45,3 +45,18 @@ func gatherFast(dst, src unsafe.Pointer, size uintptr, length int, rows []uint16
 		return gather32AVX512((*byte)(dst), (*byte)(src), length, int(first), &rows[0], n)
 	}
 }
+
+// gatherBitsFast serves rows that all lie in one aligned run of 2,048.
+func gatherBitsFast(dst []uint64, src []byte, rows []uint16) int {
+	const windowBits = 2048
+	n := whole(len(rows), 64)
+	if active != avx512 || n == 0 || rows[0]^rows[n-1] >= windowBits {
+		return 0
+	}
+	var window [windowBits / 8]byte
+	copy(window[:], src[int(rows[0])/windowBits*len(window):])
+	if gatherBitsAVX512(&dst[0], &window[0], &rows[0], n) != 0 {
+		return 0
+	}
+	return n
+}

@@ -36,3 +36,25 @@ func Prefetch[T any](base []T, idx []uint32) {
 	var element T
 	prefetch(unsafe.Pointer(unsafe.SliceData(base)), unsafe.Sizeof(element), idx)
 }
+
+// GatherBits sets bit i of dst to bit rows[i] of src, lowest bit first, and the
+// rest of the last word to one. It reports whether every bit was set.
+func GatherBits[I uint16 | uint32](dst []uint64, src []byte, rows []I) bool {
+	dst = dst[:(len(rows)+63)/64]
+	done := 0
+	if unsafe.Sizeof(I(0)) == 2 {
+		done = gatherBitsFast(dst, src, unsafe.Slice((*uint16)(unsafe.Pointer(unsafe.SliceData(rows))), len(rows)))
+	}
+	for ; done < len(rows); done += 64 {
+		run, word := rows[done:min(done+64, len(rows))], ^uint64(0)
+		for i := len(run) - 1; i >= 0; i-- {
+			word = 2*word + uint64(src[run[i]>>3]>>(run[i]&7)&1)
+		}
+		dst[done/64] = word
+	}
+	all := ^uint64(0)
+	for _, word := range dst {
+		all &= word
+	}
+	return all == ^uint64(0)
+}

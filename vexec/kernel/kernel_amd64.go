@@ -146,4 +146,7 @@ func gather32AVX512(dst *byte, src *byte, length int, first int, rows *uint16, n
 func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int
 
 //go:noescape
+func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
+
+//go:noescape
 func prefetchEach(base uintptr, size uintptr, idx *uint32, n int)

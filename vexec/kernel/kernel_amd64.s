@@ -2480,6 +2480,57 @@ loop:
 	VZEROUPPER
 	RET
 
+// func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·gatherBitsAVX512(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         window+8(FP), CX
+	MOVQ         rows+16(FP), DX
+	MOVQ         $0x000f000f000f000f, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x0001000100010001, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         $0x0400040004000400, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	VPXORQ       Z1, Z1, Z1
+	VPBROADCASTW (DX), Z5
+	VMOVDQU64    (CX), Z6
+	VMOVDQU64    64(CX), Z7
+	VMOVDQU64    128(CX), Z8
+	VMOVDQU64    192(CX), Z9
+	MOVQ         n+24(FP), CX
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU64    (DX)(BX*2), Z10
+	VPXORQ       Z5, Z10, Z11
+	VPORQ        Z11, Z1, Z1
+	VPSRLW       $0x04, Z10, Z11
+	VMOVDQU64    Z11, Z12
+	VPERMI2W     Z7, Z6, Z11
+	VPERMI2W     Z9, Z8, Z12
+	VPTESTMW     Z4, Z10, K1
+	VPBLENDMW    Z12, Z11, K1, Z2
+	VPANDQ       Z0, Z10, Z10
+	VPSRLVW      Z10, Z2, Z10
+	VPTESTMW     Z3, Z10, K1
+	KMOVD        K1, (AX)
+	ADDQ         $0x04, AX
+	ADDQ         $0x20, BX
+	CMPQ         BX, CX
+	JB           loop
+	MOVQ         $0xf800f800f800f800, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	VPTESTMW     Z0, Z1, K1
+	KMOVD        K1, AX
+	MOVL         AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func prefetchEach(base uintptr, size uintptr, idx *uint32, n int)
 // Requires: MMX+
 TEXT ·prefetchEach(SB), NOSPLIT, $0-32

@@ -368,3 +368,25 @@ func checkFetch(t *testing.T, r source, blocks Blocks) {
 		checkEqual(t, "Fetch", got, mapRows(n, func(i int) int64 { return want[rows[i]] }))
 	})
 }
+
+func TestGatherBits(t *testing.T) {
+	trials(t, func(t *testing.T, r source, n int) {
+		mostlySet := r.IntN(2) == 0
+		src := misaligned(r, 1+r.IntN(900), func() byte { return byte(r.Uint64() | uint64(255*oneIf(mostlySet))) })
+		first := r.IntN(8 * len(src))
+		span := 1 + r.IntN(min(8*len(src)-first, 1<<r.IntN(13)))
+		rows := misaligned(r, n, func() uint16 { return uint16(first + r.IntN(span)) })
+		dst, allSet := make([]uint64, (n+63)/64), true
+		all := GatherBits(dst, src, rows)
+		for i, row := range rows {
+			want := uint64(src[row/8] >> (row % 8) & 1)
+			allSet = allSet && want == 1
+			if dst[i/64]>>(i%64)&1 != want {
+				t.Fatalf("bit %d, of row %d, is not %d", i, row, want)
+			}
+		}
+		if all != allSet {
+			t.Fatalf("reported %t that every bit was set", all)
+		}
+	})
+}

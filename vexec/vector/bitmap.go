@@ -1,12 +1,22 @@
 package vector
 
-import "math/bits"
+import (
+	"math/bits"
+	"unsafe"
+
+	"github.com/riffledb/riffle/vexec/kernel"
+)
 
 // A Bitmap holds a bit for each row, lowest bit first, as Arrow does.
 type Bitmap []uint64
 
 // BitmapWords returns the length of a bitmap for n rows.
 func BitmapWords(n int) int { return (n + 63) / 64 }
+
+// bytes returns b as it lies in memory, which on the supported machines is lowest byte first.
+func (b Bitmap) bytes() []byte {
+	return unsafe.Slice((*byte)(unsafe.Pointer(unsafe.SliceData(b))), 8*len(b))
+}
 
 // Get reports whether bit i is set.
 func (b Bitmap) Get(i int) bool { return b[i>>6]>>(i&63)&1 != 0 }
@@ -54,6 +64,11 @@ func CopyBits(dst Bitmap, to int, src Bitmap, from, n int) {
 // KeepValid returns the rows of sel that are set in valid, in place.
 func KeepValid(sel []uint16, valid Bitmap) []uint16 {
 	if valid == nil {
+		return sel
+	}
+	// Often the rows are all valid, which is much quicker to find than to copy them.
+	var words [BatchRows / 64]uint64
+	if len(sel) >= 64 && len(sel) <= BatchRows && kernel.GatherBits(words[:], valid.bytes(), sel) {
 		return sel
 	}
 	n := 0

@@ -58,7 +58,7 @@ func gatherFlat[I Index](dst, src *Vector, rows []I) {
 	default:
 		kernel.Gather(Values[int64](dst), Values[int64](src), rows)
 	}
-	if src.valid != nil && len(rows) > 0 && gatherBits(dst.MutableValidity(), src.valid, rows) {
+	if src.valid != nil && len(rows) > 0 && kernel.GatherBits(dst.MutableValidity(), src.valid.bytes(), rows) {
 		dst.valid = nil
 	}
 }
@@ -68,22 +68,6 @@ func gatherValues[T types.Native | uint32, I Index](dst, src []T, rows []I) {
 	for i, row := range rows {
 		dst[i] = src[row]
 	}
-}
-
-// gatherBits reports whether every gathered bit was set.
-func gatherBits[I Index](dst, src Bitmap, rows []I) bool {
-	missing := uint64(0)
-	for w := 0; len(rows) > 0; w++ {
-		run := rows[:min(64, len(rows))]
-		rows = rows[len(run):]
-		nulls := uint64(0)
-		for i, row := range run {
-			nulls |= (^src[row>>6] >> (row & 63) & 1) << (i & 63)
-		}
-		dst[w] = ^nulls
-		missing |= nulls
-	}
-	return missing == 0
 }
 
 // Scatter stores row i of src in row rows[i] of dst, which was just reset.

@@ -126,16 +126,9 @@ func (c *Chunk) ReadRows(rows []uint16, out *vector.Vector) error {
 	if err := c.values.readRows(rows, out); err != nil || c.validity == nil {
 		return err
 	}
-	for word := 0; len(rows) > 0; word++ {
-		run := rows[:min(64, len(rows))]
-		rows = rows[len(run):]
-		var nulls uint64
-		for i, row := range run {
-			nulls |= uint64(^c.validity[row>>3]>>(row&7)&1) << (i & 63)
-		}
-		if nulls != 0 {
-			out.MutableValidity()[word] = ^nulls
-		}
+	var words [blockRows / 64]uint64
+	if !kernel.GatherBits(words[:], c.validity, rows) {
+		copy(out.MutableValidity(), words[:])
 	}
 	return nil
 }

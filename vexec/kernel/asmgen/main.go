@@ -40,6 +40,7 @@ func main() {
 			x.gatherRows("gather64", lanes64)
 			x.gatherRows("gather32", lanes32)
 			x.selectSmallBitmap()
+			x.gatherBits()
 		}
 	}
 	prefetch()
