@@ -19,6 +19,7 @@ type denseIndex struct {
 	low     int64
 	span    uint64
 	present []uint64
+	screen  *kernel.Screen
 	before  []uint32 // for each word of present, the bits set in those before it
 	// heads leads from rank to row. It is nil if they are the same, as they are
 	// when the build side came in key order, or if the join needs no rows.
@@ -58,8 +59,11 @@ func (t *table) indexDense(low int64, span uint64, chained bool) (err error) {
 	if d.present, err = memory.MakeZeroed[uint64](t.x.Memory, int((span+63)/64)); err != nil {
 		return err
 	}
-	if err := d.eachKey(t, d.mark); err != nil || d.keysOnly {
+	if err := d.eachKey(t, d.mark); err != nil {
 		return err
+	}
+	if d.screen = kernel.NewScreen(t.matchable, low, d.present); d.keysOnly {
+		return nil
 	}
 	if d.before, err = memory.Make[uint32](t.x.Memory, len(d.present)); err != nil {
 		return err
@@ -139,7 +143,7 @@ func (d *denseIndex) find(f *finder, keys []*vector.Vector, n int) ([]uint16, []
 	if d.full {
 		rows = kernel.SelectRange(f.rows, values, d.low, d.low+int64(d.span-1))
 	} else {
-		rows = kernel.SelectBitmap(f.rows, values, d.low, d.span, d.present)
+		rows = d.screen.SelectBitmap(f.rows, values, d.low, d.span, d.present)
 	}
 	rows = vector.KeepValid(rows, keys[0].Validity())
 	f.heads = vector.Sized(f.heads, len(rows))

@@ -228,6 +228,7 @@ func (b *builder) fill(s *summary) error {
 	})
 	if s.bitmap != nil {
 		s.bitmap.count = vector.Bitmap(s.bitmap.words).Count(int(s.bitmap.span))
+		s.bitmap.screen = kernel.NewScreen(s.bitmap.count, s.bitmap.base, s.bitmap.words)
 	}
 	if s.list != nil {
 		s.list.seal()

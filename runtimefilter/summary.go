@@ -97,10 +97,11 @@ func comparableValue(v types.Value) types.Value {
 // A bitmap has a bit for each integer from base on. Offsets are unsigned, so
 // that no difference of two keys overflows.
 type bitmap struct {
-	base  int64
-	span  uint64
-	words []uint64
-	count int
+	base   int64
+	span   uint64
+	words  []uint64
+	count  int
+	screen *kernel.Screen
 }
 
 // overlaps reports whether a key may lie from low to high, which meet the span.

@@ -67,7 +67,8 @@ func (t *tester) testRows(s *summary, cols []*vector.Vector, n int, dst []uint16
 	case s.bitmap != nil && uint64(s.bitmap.count) == s.bitmap.span:
 		return t.testRanges(s, keys, n, dst)
 	case s.bitmap != nil:
-		sel = kernel.SelectBitmap(dst, vector.Values[int64](keys[0]), s.bitmap.base, s.bitmap.span, s.bitmap.words)
+		b := s.bitmap
+		sel = b.screen.SelectBitmap(dst, vector.Values[int64](keys[0]), b.base, b.span, b.words)
 	case s.bloom != nil:
 		sel = s.bloom.Select(dst, t.hasher.Hash(keys, n))
 		if s.kind == InList {

@@ -33,3 +33,7 @@ func fetchCodesFast([]uint32, []byte, int, []uint16) int                        
 func gatherFast(_, _ unsafe.Pointer, _ uintptr, _ int, _ []uint16, _ uint16) int { return 0 }
 
 func gatherBitsFast([]uint64, []byte, []uint16) int { return 0 }
+
+func canScreen() bool { return false }
+
+func screenFast([]uint16, []int64, *Screen) (passed, done int) { return 0, 0 }

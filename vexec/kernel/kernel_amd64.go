@@ -149,4 +149,7 @@ func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last u
 func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
 
 //go:noescape
+func screenAVX512(dst *uint16, vals *int64, n int, table *byte, plan *byte) int
+
+//go:noescape
 func prefetchEach(base uintptr, size uintptr, idx *uint32, n int)

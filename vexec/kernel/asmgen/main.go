@@ -41,6 +41,7 @@ func main() {
 			x.gatherRows("gather32", lanes32)
 			x.selectSmallBitmap()
 			x.gatherBits()
+			x.screen()
 		}
 	}
 	prefetch()
