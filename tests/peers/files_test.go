@@ -72,10 +72,14 @@ func TestDuckDBReadsWhatRiffleWrites(t *testing.T) {
 		path := quote(filepath.Join(t.TempDir(), c.name))
 		mustExec(t, riffle, fmt.Sprintf("COPY t TO %s (%s)", path, c.options))
 		mustExec(t, duck, "CREATE OR REPLACE TABLE u AS FROM t LIMIT 0", "COPY u FROM "+path)
+		want := "t"
 		if c.name == "t.jsonl" {
-			mustExec(t, duck, "UPDATE u SET raw = decode(raw)::BLOB") // it does not undo the escapes that it writes too
+			// DuckDB reads even its own JSON back with long decimals rounded and blobs still escaped.
+			own := quote(filepath.Join(t.TempDir(), c.name))
+			want = "own"
+			mustExec(t, duck, "COPY t TO "+own+" (FORMAT json)", "CREATE TABLE own AS FROM t LIMIT 0", "COPY own FROM "+own)
 		}
-		checkSame(t, duck, "SELECT count(*), (SELECT count(*) FROM (FROM t EXCEPT FROM u)) FROM u", duck,
+		checkSame(t, duck, "SELECT count(*), (SELECT count(*) FROM (FROM "+want+" EXCEPT FROM u)) FROM u", duck,
 			"SELECT 18000, 0")
 		if filepath.Ext(c.name) != ".parquet" {
 			continue
