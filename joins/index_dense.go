@@ -151,6 +151,10 @@ func (d *denseIndex) find(f *finder, keys []*vector.Vector, n int) ([]uint16, []
 	switch low := d.low; {
 	case d.keysOnly:
 		return rows, heads
+	case d.full && len(rows) == n:
+		for i, key := range values[:len(heads)] {
+			heads[i] = uint32(key - low)
+		}
 	case d.full:
 		for i, row := range rows {
 			heads[i] = uint32(values[row] - low)

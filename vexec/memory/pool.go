@@ -71,12 +71,15 @@ func (p *Pool) Close() {
 
 // pageSize rounds up to one of four sizes for each power of two.
 func pageSize(bytes int) int {
-	step := max(64, 1<<bits.Len(uint(bytes-1))/8)
-	if bytes > minPooledPage {
-		step = max(step, systemPage)
+	size := roundUp(bytes, max(64, 1<<bits.Len(uint(bytes-1))/8))
+	if size >= minPooledPage {
+		// The system takes memory back by whole pages, which must not hold a neighbour's bytes.
+		size = roundUp(size, systemPage)
 	}
-	return (bytes + step - 1) / step * step
+	return size
 }
+
+func roundUp(n, step int) int { return (n + step - 1) / step * step }
 
 func (p *Pool) take(size int, evictable bool) ([]byte, error) {
 	if err := p.charge(int64(size), evictable); err != nil {
