@@ -30,7 +30,8 @@ type rowNode struct {
 
 func (r rowNode) Run(x *pipeline.Execution, out pipeline.Consumer) error {
 	const unitRows = 700
-	return x.Produce((len(r.rows)+unitRows-1)/unitRows, out, func(_ *pipeline.Worker, next pipeline.Operator) func(int) error {
+	return x.Produce((len(r.rows)+unitRows-1)/unitRows, out, func(_ *pipeline.Worker,
+		next pipeline.Operator) func(int) error {
 		b := vector.NewBatch(len(r.types))
 		return func(unit int) error {
 			rows := r.rows[unit*unitRows : min(len(r.rows), (unit+1)*unitRows)]

@@ -22,7 +22,8 @@ type nearestIndex struct {
 }
 
 func newNearestIndex(t *table, spec *Nearest) (n *nearestIndex, err error) {
-	n = &nearestIndex{values: t.rows.Column(spec.Build), sign: 1, strict: spec.Compare == expr.Gt || spec.Compare == expr.Lt}
+	n = &nearestIndex{values: t.rows.Column(spec.Build), sign: 1}
+	n.strict = spec.Compare == expr.Gt || spec.Compare == expr.Lt
 	if spec.Compare == expr.Gt || spec.Compare == expr.Ge {
 		n.sign = -1
 	}

@@ -233,7 +233,8 @@ func TestBlocksBetweenKeysAreSkipped(t *testing.T) {
 func TestPendingPassesEverything(t *testing.T) {
 	r := newRig(DefaultSettings(), equalityOnOneKey(), types.BigInt)
 	s := r.sieve()
-	if s.Judge([]vexec.Bounds{{AllNull: true}}) == vexec.NonePass || len(feed(s, column(types.BigInt, 50, integer))) != 50 {
+	if s.Judge([]vexec.Bounds{{AllNull: true}}) == vexec.NonePass || len(feed(s, column(types.BigInt, 50,
+		integer))) != 50 {
 		t.Error("a pending filter dropped rows")
 	}
 	if s.Close(); r.target.Metric().Engaged || r.target.Metric().RowsTested != 0 || !r.filter.Leaked() {
@@ -283,7 +284,8 @@ func TestLateFilterIsClaimedOnceAndOnlyIfSelective(t *testing.T) {
 	spec := equalityOnOneKey()
 	spec.Refusal = Gate
 	f := newRig(DefaultSettings(), spec, types.BigInt).filter
-	got := []bool{f.Wanted(), f.ClaimLate(10, 100, 0), f.ClaimLate(10, 1e5, 9e4), f.ClaimLate(10, 1e5, 5), f.ClaimLate(10, 1e5, 5)}
+	got := []bool{f.Wanted(), f.ClaimLate(10, 100, 0), f.ClaimLate(10, 1e5, 9e4), f.ClaimLate(10, 1e5, 5),
+		f.ClaimLate(10, 1e5, 5)}
 	if want := []bool{false, false, false, true, false}; !slices.Equal(got, want) {
 		t.Errorf("got %v, want %v", got, want)
 	}

@@ -79,17 +79,20 @@ func (g *generator) relation(depth int, large bool) string {
 	case 0, 1, 2:
 		return fmt.Sprintf("(SELECT * FROM %s WHERE %s)", in, g.predicate())
 	case 3:
-		return fmt.Sprintf("(SELECT id, %s AS k, s, d, m FROM %s)", pick(g.Rand, "k + 1", "id % 500", "coalesce(k, 3)", "abs(k - 250)"), in)
+		return fmt.Sprintf("(SELECT id, %s AS k, s, d, m FROM %s)", pick(g.Rand, "k + 1", "id % 500", "coalesce(k, 3)",
+			"abs(k - 250)"), in)
 	case 4:
 		return fmt.Sprintf("(SELECT max(id) AS id, k, s, min(d) AS d, max(m) AS m FROM %s GROUP BY %s)",
 			in, pick(g.Rand, "k, s", "k, s", "ROLLUP (k, s)", "k, ROLLUP (s)"))
 	case 5:
 		return fmt.Sprintf("(SELECT DISTINCT k AS id, k, s, d, m FROM %s)", in)
 	case 6:
-		return fmt.Sprintf("(SELECT id + rank() OVER (PARTITION BY %s ORDER BY id) AS id, k, s, d, m FROM %s)", pick(g.Rand, "k", "s", "k, s"), in)
+		return fmt.Sprintf("(SELECT id + rank() OVER (PARTITION BY %s ORDER BY id) AS id, k, s, d, m FROM %s)",
+			pick(g.Rand, "k", "s", "k, s"), in)
 	case 7:
 		return fmt.Sprintf("(SELECT * FROM %s %s SELECT %s, s, d, m FROM %s)", in,
-			pick(g.Rand, "UNION ALL", "UNION ALL", "UNION", "EXCEPT", "INTERSECT"), pick(g.Rand, "id, k", "k, id"), g.relation(depth-2, false))
+			pick(g.Rand, "UNION ALL", "UNION ALL", "UNION", "EXCEPT", "INTERSECT"), pick(g.Rand, "id, k", "k, id"),
+			g.relation(depth-2, false))
 	case 8:
 		return fmt.Sprintf("(SELECT * FROM %s ORDER BY %s LIMIT %d OFFSET %d)", in, all, 1+g.IntN(900), g.IntN(3))
 	case 9:
@@ -103,12 +106,14 @@ func (g *generator) relation(depth int, large bool) string {
 func (g *generator) predicate() string {
 	n := g.IntN(500)
 	return pick(g.Rand, fmt.Sprint("k < ", n), fmt.Sprint("id % 7 = ", n%8), fmt.Sprint("id > ", 10*n), "k IS NULL",
-		fmt.Sprintf("s LIKE '%%%d'", n%10), fmt.Sprintf("(d > %d OR k IS NULL)", n), fmt.Sprintf("m BETWEEN %d AND %d", n/2, n))
+		fmt.Sprintf("s LIKE '%%%d'", n%10), fmt.Sprintf("(d > %d OR k IS NULL)", n), fmt.Sprintf("m BETWEEN %d AND %d",
+			n/2, n))
 }
 
 // keys returns an expression on a and one on b that can be compared.
 func (g *generator) keys() (string, string) {
-	pair := pick(g.Rand, "a.k=b.k", "a.k=b.k", "a.k=b.k", "a.id=b.id", "a.id=b.id", "a.id=b.k", "a.s=b.s", "a.d=b.d", "a.m=b.m",
+	pair := pick(g.Rand, "a.k=b.k", "a.k=b.k", "a.k=b.k", "a.id=b.id", "a.id=b.id", "a.id=b.k", "a.s=b.s", "a.d=b.d",
+		"a.m=b.m",
 		"a.k=b.d", "a.m=b.k", "a.d=b.m", "a.id % 700=b.k", "coalesce(a.k, 6)=b.k", "a.k::VARCHAR=b.k::VARCHAR", "a.k=b.k + 1")
 	left, right, _ := strings.Cut(pair, "=")
 	return left, right
@@ -142,7 +147,8 @@ func (g *generator) join(a string, depth int) string {
 	if g.IntN(3) == 0 {
 		a, b, kept, other, left, right = b, a, "b", a, right, left
 	}
-	exists, in := fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s)", other, on), fmt.Sprintf("%s IN (SELECT %s FROM %s)", left, right, other)
+	exists, in := fmt.Sprintf("EXISTS (SELECT 1 FROM %s WHERE %s)", other, on),
+		fmt.Sprintf("%s IN (SELECT %s FROM %s)", left, right, other)
 	switch g.IntN(8) {
 	case 0, 1:
 		return fmt.Sprintf("(SELECT * FROM %s WHERE %s(%s))", a, pick(g.Rand, "", "", "NOT "), pick(g.Rand, exists, in))
@@ -161,9 +167,11 @@ func (g *generator) query() string {
 	depth := g.IntN(4)
 	from := g.join(g.relation(depth, true), depth)
 	query := "SELECT " + pick(g.Rand, "count(*), sum(id), sum(k), count(k), sum(length(s)), count(d), sum(m)",
-		"count(*), sum(id), sum(k), min(s), sum(m)", "count(*), sum(id)", "count(*)", pick(g.Rand, "min(k)", "max(id)", "max(s)")) + " FROM " + from
+		"count(*), sum(id), sum(k), min(s), sum(m)", "count(*), sum(id)", "count(*)", pick(g.Rand, "min(k)", "max(id)",
+			"max(s)")) + " FROM " + from
 	if g.IntN(8) == 0 {
-		query = fmt.Sprintf("SELECT k, id FROM %s ORDER BY %s %s %s, k, id LIMIT %d OFFSET %d", from, pick(g.Rand, columns...),
+		query = fmt.Sprintf("SELECT k, id FROM %s ORDER BY %s %s %s, k, id LIMIT %d OFFSET %d", from, pick(g.Rand,
+			columns...),
 			pick(g.Rand, "ASC", "DESC"), pick(g.Rand, "", "NULLS FIRST"), 1+g.IntN(5), g.IntN(3))
 	}
 	if len(g.ctes) > 0 {

@@ -83,7 +83,8 @@ func TestEmptyBuildReadsNoProbeBlock(t *testing.T) {
 func TestNullKeys(t *testing.T) {
 	s := open(t, star)
 	plain := s.compare("SELECT count(*), sum(nulls.id) FROM fact JOIN nulls ON sometimes = nulls.id", "fact")
-	safe := s.compare("SELECT count(*), sum(nulls.id) FROM fact JOIN nulls ON sometimes IS NOT DISTINCT FROM nulls.id", "fact")
+	safe := s.compare("SELECT count(*), sum(nulls.id) FROM fact JOIN nulls ON sometimes IS NOT DISTINCT FROM nulls.id",
+		"fact")
 	if plain.pruned != factRows-60 || safe.pruned != plain.pruned-factRows/4 {
 		t.Errorf("with =: %+v; with IS NOT DISTINCT FROM: %+v", plain, safe)
 	}
@@ -150,14 +151,16 @@ func TestFewKeysBecomeSeeks(t *testing.T) {
 	s := open(t, `CREATE TABLE big (id BIGINT PRIMARY KEY, v BIGINT);
 		INSERT INTO big SELECT i * 7919 % 400009, i FROM generate_series(1, 400000) AS g(i);
 		CREATE TABLE ten AS SELECT i * 39000 AS id, i AS w FROM generate_series(1, 10) AS g(i)`)
-	if f := s.compare("SELECT sum(v), sum(w) FROM big JOIN ten USING (id)", "big"); f.tested > 10 || f.pruned != 400000-10 {
+	if f := s.compare("SELECT sum(v), sum(w) FROM big JOIN ten USING (id)",
+		"big"); f.tested > 10 || f.pruned != 400000-10 {
 		t.Errorf("%+v", f)
 	}
 }
 
 func TestThresholdsSkipBlocks(t *testing.T) {
 	s := open(t, star)
-	for _, query := range []string{"SELECT id, qty FROM fact ORDER BY id LIMIT 3 OFFSET 2", "SELECT min(id) FROM fact WHERE qty > 5"} {
+	for _, query := range []string{"SELECT id, qty FROM fact ORDER BY id LIMIT 3 OFFSET 2",
+		"SELECT min(id) FROM fact WHERE qty > 5"} {
 		if f := s.compare(query, "fact"); f.kinds != "bounds" || f.skipped < 200 {
 			t.Errorf("%s: %+v", query, f)
 		}
@@ -166,7 +169,8 @@ func TestThresholdsSkipBlocks(t *testing.T) {
 
 func TestPreparedStatementObeysTheSetting(t *testing.T) {
 	s := open(t, star)
-	statement, err := s.conn.PrepareContext(t.Context(), "SELECT sum(qty) FROM fact JOIN dim ON k = dim.id WHERE bucket = ?")
+	statement, err := s.conn.PrepareContext(t.Context(),
+		"SELECT sum(qty) FROM fact JOIN dim ON k = dim.id WHERE bucket = ?")
 	if err != nil {
 		t.Fatal(err)
 	}

@@ -84,7 +84,8 @@ func (s session) figures(table string) (f figures) {
 		SELECT coalesce(string_agg(DISTINCT kind, ',' ORDER BY kind), ''),
 			coalesce(string_agg(DISTINCT reason, ',' ORDER BY reason), ''), coalesce(bool_or(engaged), false),
 			coalesce(sum(dynamic_filter_rows_pruned), 0), coalesce(sum(rows_tested), 0), coalesce(sum(blocks_skipped), 0)
-		FROM dynamic_filters() WHERE target = ?`, table).Scan(&f.kinds, &f.reasons, &f.engaged, &f.pruned, &f.tested, &f.skipped)
+		FROM dynamic_filters() WHERE target = ?`,
+		table).Scan(&f.kinds, &f.reasons, &f.engaged, &f.pruned, &f.tested, &f.skipped)
 	if err != nil {
 		s.t.Fatal(err)
 	}

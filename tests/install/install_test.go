@@ -82,7 +82,8 @@ func TestInstallFromGit(t *testing.T) {
 		t.Errorf("the example printed\n%swant\n%s", got, want)
 	}
 	run(t, dir, env, "go", "install", module+"/cmd/shell@"+commit)
-	if got := run(t, dir, nil, filepath.Join(dir, "shell"), "-csv", "-c", "SELECT 6 * 7 AS answer"); got != "answer\n42\n" {
+	if got := run(t, dir, nil, filepath.Join(dir, "shell"), "-csv", "-c",
+		"SELECT 6 * 7 AS answer"); got != "answer\n42\n" {
 		t.Errorf("the installed shell printed %q", got)
 	}
 }

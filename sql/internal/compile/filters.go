@@ -57,7 +57,9 @@ func (c *compiler) targets(n plan.Node, planned []*plan.FilterTarget) []*runtime
 	return targets
 }
 
-func (c *compiler) addTarget(n plan.Node, planned *plan.RuntimeFilter, place runtimefilter.Place) *runtimefilter.Target {
+func (c *compiler) addTarget(
+	n plan.Node, planned *plan.RuntimeFilter, place runtimefilter.Place,
+) *runtimefilter.Target {
 	state := c.filterOf(planned)
 	target := c.Filters.NewTarget(state.Filter, place)
 	state.targets = append(state.targets, target)
@@ -168,7 +170,8 @@ func (c *compiler) transfer(n *plan.Transfer, need columns) (stream, error) {
 	var keys arrangement
 	filter := joins.Filter{Filter: c.filterOf(n.Filter).Filter, Columns: keys.addAll(n.Filter.Keys)}
 	source, err := c.exactly(n.Source, keys.exprs)
-	return stream{&joins.Transfer{Source: source, Types: keys.types(), Filter: filter, Input: input.node}, input.layout}, err
+	node := &joins.Transfer{Source: source, Types: keys.types(), Filter: filter, Input: input.node}
+	return stream{node, input.layout}, err
 }
 
 // threshold returns the callback through which node publishes its cut-off, and

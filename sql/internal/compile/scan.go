@@ -41,7 +41,9 @@ func (c *compiler) filter(n *plan.Filter, need columns) (stream, error) {
 }
 
 // sift puts a stream through terms and runtime filters.
-func (c *compiler) sift(n plan.Node, input stream, need columns, where []*expr.Expr, targets []*plan.FilterTarget) stream {
+func (c *compiler) sift(
+	n plan.Node, input stream, need columns, where []*expr.Expr, targets []*plan.FilterTarget,
+) stream {
 	shape, layout := c.shape(n, input.layout, need, where, targets)
 	if shape.NewSieves == nil {
 		return input
