@@ -13,7 +13,7 @@ const (
 	blockRows = vector.BatchRows
 	// A block with fewer survivors waits for those of later blocks, so that the
 	// operators downstream get batches worth their overhead.
-	minBatchRows = blockRows / 8
+	minBatchRows = blockRows / 16
 	// The first blocks are all timed, and after them one in every timedEvery.
 	timedAtFirst, timedEvery = 8, 8
 	noBlock                  = -1

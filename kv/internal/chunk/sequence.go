@@ -14,7 +14,7 @@ const (
 	padding = kernel.FetchPadding
 	// A run of rows is dense if it holds more than one in so many of the rows
 	// that it spans. Unpacking them all is then cheaper than fetching each.
-	denseShare = 8
+	denseShare = 16
 	// Fewer rows than this never repay the set-up of an unpacking.
 	minDenseRows = 32
 )
