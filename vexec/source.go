@@ -78,6 +78,14 @@ type Cursor interface {
 	Close() error
 }
 
+// A DivisibleCursor has one morsel in each unit, which several workers may read
+// at once, each to scan some of its blocks.
+type DivisibleCursor interface {
+	Cursor
+	// UnitRows returns the rows of a unit's morsel, hidden ones included.
+	UnitRows(unit int) int
+}
+
 // A Reader reads units for one worker.
 type Reader interface {
 	// Read calls visit for each morsel of a unit, in order, and stops at its

@@ -23,7 +23,12 @@ type Execution struct {
 	ForceSpill bool
 
 	pipelines atomic.Int64
+	helpers   helpers
 }
+
+// End returns once none of the execution's goroutines is left. Without it they
+// end by themselves, a moment after the last pipeline.
+func (x *Execution) End() { x.helpers.dismiss() }
 
 // Err returns an error once the statement is cancelled. A loop that may run for
 // long without ending a unit calls it between batches.

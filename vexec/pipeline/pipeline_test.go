@@ -3,7 +3,9 @@ package pipeline
 import (
 	"errors"
 	"runtime"
+	"sync"
 	"testing"
+	"time"
 
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/memory"
@@ -62,6 +64,29 @@ func TestRowsKeepTheirOrder(t *testing.T) {
 				t.Fatalf("%s: row %d of %d is out of place", name, i, len(got))
 			}
 		}
+	}
+}
+
+func TestHelpersServeEveryPipelineAndEnd(t *testing.T) {
+	x := newExecution(t)
+	for round := range 200 {
+		if round%50 == 0 {
+			time.Sleep(2 * lingerTime)
+		}
+		// Each unit waits for all the others, so none ends unless every worker has come.
+		var arrived sync.WaitGroup
+		arrived.Add(x.Threads)
+		err := x.Each(x.Threads, func(*Worker, int) error {
+			arrived.Done()
+			arrived.Wait()
+			return nil
+		})
+		if err != nil {
+			t.Fatal(err)
+		}
+	}
+	if x.End(); x.helpers.lingering != 0 || len(x.helpers.jobs) != 0 {
+		t.Errorf("%d helpers and %d jobs are left", x.helpers.lingering, len(x.helpers.jobs))
 	}
 }
 

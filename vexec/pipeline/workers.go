@@ -31,6 +31,8 @@ const noUnit = math.MaxInt
 // A crew hands out the units of one pipeline in order, and knows which is the
 // oldest still running.
 type crew struct {
+	helped sync.WaitGroup
+
 	mu      sync.Mutex
 	changed sync.Cond
 	first   int64 // the position of unit 0
@@ -60,12 +62,11 @@ func (x *Execution) Share(units int, start func(w *Worker) (Task, error)) error 
 	for id := range c.current {
 		c.current[id] = noUnit
 	}
-	var helpers sync.WaitGroup
 	for id := 1; id < len(c.current); id++ {
-		helpers.Go(func() { c.leave(id, c.work(x, id, start)) })
+		x.helpers.start(job{run: func() { c.leave(id, c.work(x, id, start)) }, done: &c.helped})
 	}
 	c.leave(0, c.work(x, 0, start))
-	helpers.Wait()
+	c.helped.Wait()
 	return c.err
 }
 

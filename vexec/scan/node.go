@@ -46,22 +46,25 @@ func (n *Node) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
 			err = closeErr
 		}
 	}()
-	n.units.Store(int64(cursor.Units()))
-	return x.Share(cursor.Units(), func(w *pipeline.Worker) (pipeline.Task, error) {
+	pieces := divide(cursor, x.Threads)
+	n.units.Store(int64(pieces.count()))
+	return x.Share(pieces.count(), func(w *pipeline.Worker) (pipeline.Task, error) {
 		next, err := out(w)
 		if err != nil {
 			return pipeline.Task{}, err
 		}
 		s, reader := newScanner(&n.Shape, next), cursor.NewReader()
+		var current piece
 		visit := func(m vexec.Morsel) error {
 			if err := x.Err(); err != nil {
 				return err
 			}
-			return s.scan(m)
+			return s.scan(m, current.first, min(current.end, m.Rows()))
 		}
 		return pipeline.Task{
-			Do: func(unit int) error {
-				err := reader.Read(unit, visit)
+			Do: func(i int) error {
+				current = pieces.at(i)
+				err := reader.Read(current.unit, visit)
 				n.unitsRead.Add(1)
 				if err != nil && !errors.Is(err, vexec.ErrEnd) {
 					return err
@@ -107,7 +110,7 @@ func (f *Filter) Run(x *pipeline.Execution, out pipeline.Consumer) error {
 		s.next = next
 		return pipeline.Step(next, func(b *vector.Batch) error {
 			m.batch = b
-			return s.scan(m)
+			return s.scan(m, 0, b.N)
 		}), nil
 	})
 }

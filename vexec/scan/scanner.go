@@ -53,14 +53,13 @@ func newScanner(shape *Shape, next pipeline.Operator) *scanner {
 
 func (s *scanner) close() { closeStages(s.written) }
 
-// scan pushes the rows of m that pass every sieve.
-func (s *scanner) scan(m vexec.Morsel) error {
+// scan pushes those rows of m that pass every sieve, from first, which starts a block, to end.
+func (s *scanner) scan(m vexec.Morsel, first, end int) error {
 	s.morsel, s.waiting = m, s.waiting[:0]
-	rows := m.Rows()
 	for _, st := range s.written {
 		verdict := st.judge(m, vexec.WholeMorsel)
 		if verdict == vexec.NonePass {
-			s.skip(st, 0, rows)
+			s.skip(st, first, end-first)
 			return nil
 		}
 		st.passesMorsel = verdict == vexec.AllPass
@@ -68,8 +67,8 @@ func (s *scanner) scan(m vexec.Morsel) error {
 	for i := range s.columns {
 		s.columns[i].block = noBlock
 	}
-	for first := 0; first < rows; first += blockRows {
-		if err := s.scanBlock(first/blockRows, min(blockRows, rows-first)); err != nil {
+	for ; first < end; first += blockRows {
+		if err := s.scanBlock(first/blockRows, min(blockRows, end-first)); err != nil {
 			return err
 		}
 	}

@@ -114,7 +114,7 @@ func TestScanGivesThePassingRowsAndFetchesNoOthers(t *testing.T) {
 				return errors.New("the columns of a batch disagree")
 			}
 			return nil
-		}, first, second).scan(m)
+		}, first, second).scan(m, 0, m.rows)
 		if err != nil || !slices.Equal(got, want) || m.read[2] != len(want) {
 			t.Fatalf("seed %d: %d rows, %d fetched, error %v; want %d", seed, len(got), m.read[2], err, len(want))
 		}
@@ -124,7 +124,8 @@ func TestScanGivesThePassingRowsAndFetchesNoOthers(t *testing.T) {
 func TestSkippedBlocksAreNotRead(t *testing.T) {
 	m := &numbered{rows: vexec.MorselRows}
 	sieve := &multiples{columns: []int{0}, of: 1, from: vexec.MorselRows - 10}
-	if err := scannerOf(func(*vector.Batch) error { return nil }, sieve).scan(m); err != nil || m.read[0] != blockRows {
+	err := scannerOf(func(*vector.Batch) error { return nil }, sieve).scan(m, 0, m.rows)
+	if err != nil || m.read[0] != blockRows {
 		t.Errorf("read %d rows with error %v, want one block", m.read[0], err)
 	}
 }
@@ -159,7 +160,7 @@ func TestSteadyStateAllocatesNothing(t *testing.T) {
 	s := scannerOf(func(*vector.Batch) error { return nil },
 		&multiples{columns: []int{0}, of: 2}, &multiples{columns: []int{1}, of: 3})
 	scan := func() {
-		if err := s.scan(m); err != nil {
+		if err := s.scan(m, 0, m.rows); err != nil {
 			t.Fatal(err)
 		}
 	}

@@ -98,7 +98,7 @@ func (t *Table) Append(cols []*Vector, n int) error {
 		return err
 	}
 	for i := range t.columns {
-		if err := t.appendColumn(&t.columns[i], cols[i], true); err != nil {
+		if err := t.appendColumn(&t.columns[i], cols[i]); err != nil {
 			return err
 		}
 	}
@@ -113,28 +113,11 @@ func (t *Table) AppendRows(cols []*Vector, sel []uint16) error {
 	}
 	for i := range t.columns {
 		Gather(&t.picked, cols[i], sel)
-		if err := t.appendColumn(&t.columns[i], &t.picked, true); err != nil {
+		if err := t.appendColumn(&t.columns[i], &t.picked); err != nil {
 			return err
 		}
 	}
 	t.rows += len(sel)
-	return nil
-}
-
-// Absorb moves the rows of other, which shares t's types and account, to the
-// end of t and closes other. The bytes of strings are not copied.
-func (t *Table) Absorb(other *Table) error {
-	if err := t.Reserve(t.rows + other.rows); err != nil {
-		return err
-	}
-	for i := range t.columns {
-		if err := t.appendColumn(&t.columns[i], other.Column(i), false); err != nil {
-			return err
-		}
-	}
-	t.rows += other.rows
-	t.takeText(other)
-	other.Close()
 	return nil
 }
 
@@ -169,7 +152,7 @@ func (t *Table) Close() {
 	}
 }
 
-func (t *Table) appendColumn(c *tableColumn, src *Vector, copyText bool) error {
+func (t *Table) appendColumn(c *tableColumn, src *Vector) error {
 	if src.n == 0 {
 		return nil
 	}
@@ -183,7 +166,7 @@ func (t *Table) appendColumn(c *tableColumn, src *Vector, copyText bool) error {
 	start, count := len(c.words), src.n*physical.Width()/8
 	c.words = c.words[:start+count]
 	c.view.n, c.view.id = t.rows+src.n, 0
-	if physical == types.PhysicalString && copyText {
+	if physical == types.PhysicalString {
 		return t.appendText(c.words[start:], src)
 	}
 	copy(c.words[start:], unsafe.Slice((*uint64)(src.data), count))

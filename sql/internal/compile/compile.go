@@ -61,6 +61,7 @@ func Query(q *plan.Query, options Options) (*Program, error) {
 // Run pushes the query's Columns to out.
 func (p *Program) Run(x *pipeline.Execution, out pipeline.Consumer) (err error) {
 	defer fault.Recover(&err)
+	defer x.End()
 	return p.root.Run(x, out)
 }
 
