@@ -1,9 +1,11 @@
 package catalog
 
 import (
-	"cmp"
-	"slices"
+	"encoding/binary"
+	"iter"
 	"sync/atomic"
+
+	"github.com/riffledb/riffle/catalog/tree"
 )
 
 // An Owner is the connection to which a TEMP table or view belongs.
@@ -14,33 +16,50 @@ const Shared Owner = 0
 
 // A Catalog is one version of the schema, as one owner sees it. Tables and views
 // share a namespace, names ignore case, and a TEMP name hides a shared one.
+// Finding a name and making a new version take logarithmic time.
 type Catalog struct {
 	version uint64
 	owner   Owner
-	objects []*object // of every owner, ordered by owner and name
+	// These hold the objects of every owner, under the keys that nameKey and mentionKey make.
+	objects  tree.Map[string, object]
+	byIndex  tree.Map[string, *Table] // by the name of each index
+	byParent tree.Map[string, *Table] // by the name that each foreign key refers to
 }
 
 // An object is a table or a view.
 type object struct {
-	owner Owner
-	name  string
 	table *Table
 	view  *View
+}
+
+// nameKey orders objects by owner, and then by name.
+func nameKey(owner Owner, name string) string {
+	return string(binary.BigEndian.AppendUint64(nil, uint64(owner))) + FoldCase(name)
+}
+
+// mentionKey orders the tables that mention a name by their own. No folded name holds the bytes FE or FF.
+func mentionKey(t *Table, mentioned string) string {
+	return nameKey(t.Owner, mentioned) + "\xfe" + FoldCase(t.Name)
+}
+
+// mentioning yields the tables of owner that m lists under name.
+func mentioning(m *tree.Map[string, *Table], owner Owner, name string) iter.Seq2[string, *Table] {
+	key := nameKey(owner, name)
+	return func(yield func(string, *Table) bool) { m.Range(key+"\xfe", key+"\xff", false, yield) }
 }
 
 var lastVersion atomic.Uint64
 
 // New returns a catalog of the given tables and views, as [Shared] sees it.
 func New(tables []*Table, views []*View) *Catalog {
-	objects := make([]*object, 0, len(tables)+len(views))
+	c := new(Catalog).next()
 	for _, t := range tables {
-		objects = append(objects, &object{owner: t.Owner, name: t.Name, table: t})
+		c.addTable(t)
 	}
 	for _, v := range views {
-		objects = append(objects, &object{owner: v.Owner, name: v.Name, view: v})
+		c.addView(v)
 	}
-	slices.SortFunc(objects, func(a, b *object) int { return a.compare(b.owner, b.name) })
-	return &Catalog{version: lastVersion.Add(1), objects: objects}
+	return c
 }
 
 // Version differs between any two schemas in this process, even if one was
@@ -48,37 +67,27 @@ func New(tables []*Table, views []*View) *Catalog {
 func (c *Catalog) Version() uint64 { return c.version }
 
 // For returns the schema as owner sees it: the shared objects and its own TEMP
-// ones. For(Shared) hides all TEMP objects. It allocates only if owner has some.
+// ones. For(Shared) hides all TEMP objects. It returns c if they see the same.
 func (c *Catalog) For(owner Owner) *Catalog {
-	if owner == c.owner || c.owner == Shared && len(c.ownedBy(owner)) == 0 {
+	if owner == c.owner || c.owner == Shared && !c.hasAnyOf(owner) {
 		return c
 	}
-	return &Catalog{version: c.version, owner: owner, objects: c.objects}
+	seen := *c
+	seen.owner = owner
+	return &seen
 }
 
 // Table returns the named table, or nil if the name is free or is a view's.
-func (c *Catalog) Table(name string) *Table {
-	if o := c.find(name); o != nil {
-		return o.table
-	}
-	return nil
-}
+func (c *Catalog) Table(name string) *Table { return c.find(name).table }
 
 // View returns the named view, or nil if the name is free or is a table's.
-func (c *Catalog) View(name string) *View {
-	if o := c.find(name); o != nil {
-		return o.view
-	}
-	return nil
-}
+func (c *Catalog) View(name string) *View { return c.find(name).view }
 
 // Index returns the named index that CREATE INDEX made, and its table, or nils.
 func (c *Catalog) Index(name string) (*Table, *Index) {
-	for _, t := range slices.Backward(c.Tables()) {
-		for _, x := range t.Indexes {
-			if !x.IsConstraint() && SameName(x.Name, name) {
-				return t, x
-			}
+	for _, owner := range [...]Owner{c.owner, Shared} {
+		for _, t := range mentioning(&c.byIndex, owner, name) {
+			return t, t.Index(name)
 		}
 	}
 	return nil, nil
@@ -86,27 +95,27 @@ func (c *Catalog) Index(name string) (*Table, *Index) {
 
 // Tables lists the shared tables by name, and then the owner's TEMP ones.
 func (c *Catalog) Tables() (tables []*Table) {
-	for _, o := range c.visible() {
+	c.eachVisible(func(o object) {
 		if o.table != nil {
 			tables = append(tables, o.table)
 		}
-	}
+	})
 	return tables
 }
 
 // Views lists the shared views by name, and then the owner's TEMP ones.
 func (c *Catalog) Views() (views []*View) {
-	for _, o := range c.visible() {
+	c.eachVisible(func(o object) {
 		if o.view != nil {
 			views = append(views, o.view)
 		}
-	}
+	})
 	return views
 }
 
 // Has reports whether owner itself has a table or a view of this name.
 func (c *Catalog) Has(owner Owner, name string) bool {
-	_, found := c.search(owner, name)
+	_, found := c.objects.Get(nameKey(owner, name))
 	return found
 }
 
@@ -119,13 +128,10 @@ type Reference struct {
 // References lists the foreign keys that refer to parent, its own among them.
 // A key refers only to a table of its own table's owner.
 func (c *Catalog) References(parent *Table) (references []Reference) {
-	for _, o := range c.ownedBy(parent.Owner) {
-		if o.table == nil {
-			continue
-		}
-		for i := range o.table.ForeignKeys {
-			if key := &o.table.ForeignKeys[i]; SameName(key.Parent, parent.Name) {
-				references = append(references, Reference{Child: o.table, Key: key})
+	for _, child := range mentioning(&c.byParent, parent.Owner, parent.Name) {
+		for i := range child.ForeignKeys {
+			if key := &child.ForeignKeys[i]; SameName(key.Parent, parent.Name) {
+				references = append(references, Reference{Child: child, Key: key})
 			}
 		}
 	}
@@ -134,59 +140,76 @@ func (c *Catalog) References(parent *Table) (references []Reference) {
 
 // WithTable returns a new version in which t replaces whatever had its owner and name.
 func (c *Catalog) WithTable(t *Table) *Catalog {
-	return c.replace(t.Owner, t.Name, &object{owner: t.Owner, name: t.Name, table: t})
+	c = c.Without(t.Owner, t.Name)
+	c.addTable(t)
+	return c
 }
 
 // WithView returns a new version in which v replaces whatever had its owner and name.
 func (c *Catalog) WithView(v *View) *Catalog {
-	return c.replace(v.Owner, v.Name, &object{owner: v.Owner, name: v.Name, view: v})
+	c = c.Without(v.Owner, v.Name)
+	c.addView(v)
+	return c
 }
 
 // Without returns a new version that lacks the named table or view of owner.
-func (c *Catalog) Without(owner Owner, name string) *Catalog { return c.replace(owner, name) }
-
-func (c *Catalog) replace(owner Owner, name string, with ...*object) *Catalog {
-	start, found := c.search(owner, name)
-	end := start
-	if found {
-		end++
+func (c *Catalog) Without(owner Owner, name string) *Catalog {
+	c = c.next()
+	if o, _ := c.objects.Delete(c.edition(), nameKey(owner, name)); o.table != nil {
+		c.eachMention(o.table, func(m *tree.Map[string, *Table], key string) { m.Delete(c.edition(), key) })
 	}
-	objects := slices.Concat(c.objects[:start], with, c.objects[end:])
-	return &Catalog{version: lastVersion.Add(1), owner: c.owner, objects: objects}
+	return c
 }
 
-func (o *object) compare(owner Owner, name string) int {
-	if o.owner != owner {
-		return cmp.Compare(o.owner, owner)
-	}
-	return compareNames(o.name, name)
+// next returns a new version, which may be changed until it is handed out.
+func (c *Catalog) next() *Catalog {
+	next := *c
+	next.version = lastVersion.Add(1)
+	return &next
 }
 
-func (c *Catalog) search(owner Owner, name string) (int, bool) {
-	return slices.BinarySearchFunc(c.objects, name, func(o *object, name string) int { return o.compare(owner, name) })
+func (c *Catalog) edition() tree.Edition { return tree.Edition(c.version) }
+
+func (c *Catalog) addTable(t *Table) {
+	c.objects.Set(c.edition(), nameKey(t.Owner, t.Name), object{table: t})
+	c.eachMention(t, func(m *tree.Map[string, *Table], key string) { m.Set(c.edition(), key, t) })
 }
 
-func (c *Catalog) find(name string) *object {
-	if i, found := c.search(c.owner, name); found {
-		return c.objects[i]
-	}
-	if c.owner != Shared {
-		if i, found := c.search(Shared, name); found {
-			return c.objects[i]
+func (c *Catalog) addView(v *View) {
+	c.objects.Set(c.edition(), nameKey(v.Owner, v.Name), object{view: v})
+}
+
+func (c *Catalog) eachMention(t *Table, visit func(m *tree.Map[string, *Table], key string)) {
+	for _, x := range t.Indexes {
+		if !x.IsConstraint() {
+			visit(&c.byIndex, mentionKey(t, x.Name))
 		}
 	}
-	return nil
-}
-
-func (c *Catalog) ownedBy(owner Owner) []*object {
-	start, _ := c.search(owner, "")
-	end, _ := c.search(owner+1, "")
-	return c.objects[start:end]
-}
-
-func (c *Catalog) visible() []*object {
-	if c.owner == Shared {
-		return c.ownedBy(Shared)
+	for i := range t.ForeignKeys {
+		visit(&c.byParent, mentionKey(t, t.ForeignKeys[i].Parent))
 	}
-	return slices.Concat(c.ownedBy(Shared), c.ownedBy(c.owner))
+}
+
+func (c *Catalog) find(name string) object {
+	o, found := c.objects.Get(nameKey(c.owner, name))
+	if !found && c.owner != Shared {
+		o, _ = c.objects.Get(nameKey(Shared, name))
+	}
+	return o
+}
+
+func (c *Catalog) eachOf(owner Owner, visit func(string, object) bool) {
+	c.objects.Range(nameKey(owner, ""), nameKey(owner+1, ""), false, visit)
+}
+
+func (c *Catalog) hasAnyOf(owner Owner) (found bool) {
+	c.eachOf(owner, func(string, object) bool { found = true; return false })
+	return found
+}
+
+func (c *Catalog) eachVisible(visit func(object)) {
+	each := func(_ string, o object) bool { visit(o); return true }
+	if c.eachOf(Shared, each); c.owner != Shared {
+		c.eachOf(c.owner, each)
+	}
 }

@@ -11,32 +11,31 @@ import (
 type ID uint64
 
 // A Table describes a stored table. Its parts refer to columns by position.
-// The JSON names are part of the storage format.
 type Table struct {
-	ID          ID           `json:"id"`
-	Name        string       `json:"name"`
-	Owner       Owner        `json:"owner,omitempty"`
-	Columns     []Column     `json:"columns"`
-	Indexes     []*Index     `json:"indexes,omitempty"`
-	Checks      []Check      `json:"checks,omitempty"`
-	ForeignKeys []ForeignKey `json:"foreign_keys,omitempty"`
+	ID          ID
+	Name        string
+	Owner       Owner
+	Columns     []Column
+	Indexes     []*Index
+	Checks      []Check
+	ForeignKeys []ForeignKey
 }
 
 // A Column describes one column of a table.
 type Column struct {
-	ID   ID         `json:"id"`
-	Name string     `json:"name"`
-	Type types.Type `json:"type"`
+	ID   ID
+	Name string
+	Type types.Type
 	// TypeName is the type as it was declared, such as "INTEGER" or "VARCHAR(20)". It may be empty.
-	TypeName string `json:"type_name,omitempty"`
-	NotNull  bool   `json:"not_null,omitempty"`
-	// NoCase is COLLATE NOCASE. An index holds such a column in lower case.
-	NoCase bool `json:"nocase,omitempty"`
+	TypeName string
+	NotNull  bool
+	// NoCase is COLLATE NOCASE. An index holds such a column as [FoldCase] gives it.
+	NoCase bool
 	// Default is the text of an expression, or empty for none.
-	Default   string    `json:"default,omitempty"`
-	Numbering Numbering `json:"numbering,omitempty"`
+	Default   string
+	Numbering Numbering
 	// Backfill is the value in rows that were stored before the column was added.
-	Backfill types.Value `json:"-"`
+	Backfill types.Value
 }
 
 // A Numbering says how an integer column gets a value when it is given none.
@@ -64,11 +63,11 @@ const (
 // An Index describes an ordered key on a table. Every key column ascends, with
 // NULLs last, and rows with equal keys are in the order of their row IDs.
 type Index struct {
-	ID ID `json:"id"`
+	ID ID
 	// Name is also the name of the constraint, if the index backs one.
-	Name    string    `json:"name"`
-	Kind    IndexKind `json:"kind"`
-	Columns []int     `json:"columns"`
+	Name    string
+	Kind    IndexKind
+	Columns []int
 }
 
 // Unique reports whether two rows may not share a key that is free of NULLs.
@@ -79,8 +78,10 @@ func (x *Index) IsConstraint() bool { return x.Kind >= UniqueConstraint }
 
 // A Check is a condition that no row may make false.
 type Check struct {
-	Name string `json:"name"`
-	SQL  string `json:"sql"`
+	Name string
+	SQL  string
+	// IntegerDivision is that setting as it was when the check was made, so that all connections agree on it.
+	IntegerDivision bool
 }
 
 // An Action is what a foreign key does when the row that it refers to goes, or changes its key.
@@ -103,14 +104,14 @@ func (a Action) String() string {
 // A ForeignKey refers to a unique key of a parent table. It holds names, since
 // the parent may be created later; whoever renames the parent updates them.
 type ForeignKey struct {
-	Name    string `json:"name"`
-	Columns []int  `json:"columns"`
-	Parent  string `json:"parent"`
+	Name    string
+	Columns []int
+	Parent  string
 	// ParentColumns is empty for the parent's primary key.
-	ParentColumns []string `json:"parent_columns,omitempty"`
-	OnDelete      Action   `json:"on_delete,omitempty"`
-	OnUpdate      Action   `json:"on_update,omitempty"`
-	Deferred      bool     `json:"deferred,omitempty"`
+	ParentColumns []string
+	OnDelete      Action
+	OnUpdate      Action
+	Deferred      bool
 }
 
 // Temp reports whether t belongs to one connection.

@@ -1,13 +1,13 @@
 package catalog
 
-// A View is a named query. The JSON names are part of the storage format.
+// A View is a named query.
 type View struct {
-	ID    ID     `json:"id"`
-	Name  string `json:"name"`
-	Owner Owner  `json:"owner,omitempty"`
+	ID    ID
+	Name  string
+	Owner Owner
 	// Columns renames the query's leading columns. It is usually empty.
-	Columns []string `json:"columns,omitempty"`
-	SQL     string   `json:"sql"`
+	Columns []string
+	SQL     string
 }
 
 // Temp reports whether v belongs to one connection.

@@ -60,7 +60,7 @@ func (tx *Tx) prepareAlter(def *catalog.Table) (*table, error) {
 	if t == nil || t.def.Owner != def.Owner {
 		return nil, fault.New(fault.NotFound, "table %q does not exist", def.Name)
 	}
-	if err := checkShape(def); err != nil {
+	if err := checkTable(def); err != nil {
 		return nil, err
 	}
 	if !catalog.SameName(t.def.Name, def.Name) {

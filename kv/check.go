@@ -17,8 +17,15 @@ import (
 // Check verifies chunks, bounds, indexes, NOT NULL and UNIQUE, and describes
 // each fault that it finds. CHECK and FOREIGN KEY are SQL, and so are the caller's.
 func (s *Snapshot) Check(ctx context.Context) (problems []string, err error) {
-	c := &checker{reader: &s.reader, ctx: ctx, account: s.db.pool.NewAccount()}
+	c := &checker{reader: &s.reader, ctx: ctx, account: s.db.pool.NewAccount(), ids: map[uint64]bool{}}
 	defer c.account.Close()
+	// The records were read at open, so only their checksums are left to test.
+	err = s.disk.Each(makeKey(recordKind), makeKey(logKind+1), func(_, _ []byte) error { return ctx.Err() })
+	if fault.CodeOf(err) == fault.Corrupt {
+		c.problems = append(c.problems, fmt.Sprintf("the records of tables: %v", err))
+	} else if err != nil {
+		return nil, err
+	}
 	for _, t := range s.state.tables.All {
 		c.table = t
 		if err := c.checkTable(); err != nil {
@@ -33,6 +40,7 @@ type checker struct {
 	ctx      context.Context
 	account  *memory.Account
 	table    *table
+	ids      map[uint64]bool // those that have been met
 	problems []string
 	values   vector.Vector
 }
@@ -53,6 +61,9 @@ func flaw(format string, args ...any) error { return fault.New(fault.Corrupt, fo
 
 func (c *checker) checkTable() error {
 	t := c.table
+	if err := c.note(c.checkIDs(), "IDs"); err != nil {
+		return err
+	}
 	for i, g := range t.groups {
 		for _, field := range t.allFields() {
 			name := "row IDs"
@@ -75,6 +86,30 @@ func (c *checker) checkTable() error {
 	return nil
 }
 
+// checkIDs requires that each ID of the table be its own, and not be given out again.
+func (c *checker) checkIDs() error {
+	t := c.table
+	ids := []uint64{uint64(t.def.ID)}
+	for _, column := range t.def.Columns {
+		ids = append(ids, uint64(column.ID))
+	}
+	for _, x := range t.indexes {
+		ids = append(ids, uint64(x.ID), x.space.id)
+	}
+	for _, g := range t.groups {
+		for stored := range g.eachChunk {
+			ids = append(ids, stored.id)
+		}
+	}
+	for _, id := range ids {
+		if c.ids[id] || id > c.reader.db.lastID.Load() {
+			return flaw("ID %d is used twice, or has not been given out", id)
+		}
+		c.ids[id] = true
+	}
+	return nil
+}
+
 // checkField reads a chunk from the store, not the cache, and compares it with its summary.
 func (c *checker) checkField(g *group, field int) error {
 	stored := g.chunkOf(field)
@@ -90,7 +125,7 @@ func (c *checker) checkField(g *group, field int) error {
 	if err != nil {
 		return err
 	}
-	allNulls, previous := 0, int64(0)
+	allNulls, first, previous := 0, int64(0), int64(0)
 	for block := range blockCount(g.rows) {
 		if err := opened.ReadBlock(block, &c.values); err != nil {
 			return err
@@ -108,11 +143,15 @@ func (c *checker) checkField(g *group, field int) error {
 		if !rises(&c.values) || block > 0 && c.values.Value(0).Int64() <= previous {
 			return flaw("block %d is out of order", block)
 		}
-		previous = c.values.Value(c.values.Len() - 1).Int64()
+		if previous = c.values.Value(c.values.Len() - 1).Int64(); block == 0 {
+			first = c.values.Value(0).Int64()
+		}
 	}
-	ids := stored.summary.Bounds(vexec.WholeMorsel)
-	if field == RowIDField && (ids.Min.Int64() != g.firstID || ids.Max.Int64() != g.lastID) {
-		return flaw("they do not span the recorded range")
+	// A search of a rising field counts on its ends being exact.
+	bounds := stored.summary.Bounds(vexec.WholeMorsel)
+	if field == RowIDField && (first != g.firstID || previous != g.lastID) ||
+		stored.rises && (first != bounds.Min.Int64() || previous != bounds.Max.Int64()) {
+		return flaw("its values do not span the recorded range")
 	}
 	if recorded := stored.summary.Nulls(vexec.WholeMorsel); allNulls != recorded {
 		return flaw("it has %d NULLs, but %d are recorded", allNulls, recorded)
@@ -197,12 +236,16 @@ func (c *checker) checkIndex(i int) error {
 	if err != nil {
 		return err
 	}
-	valid := it.First()
+	valid, short := it.First(), false
+	// skipTo passes the stored entries below limit, which are read so that damage to them shows too.
+	skipTo := func(limit []byte) {
+		for ; valid && bytes.Compare(it.Key()[entryPrefixSize:], limit) < 0; valid = it.Next() {
+			short = short || len(it.Key()) <= entryPrefixSize+indexkey.RowIDSize
+		}
+	}
 	var previous []byte
 	err = sorter.Each(func(entry []byte) error {
-		for valid && bytes.Compare(it.Key()[entryPrefixSize:], entry) < 0 {
-			valid = it.Next()
-		}
+		skipTo(entry)
 		key, id := indexkey.Split(entry)
 		stored := valid && bytes.Equal(it.Key()[entryPrefixSize:], entry)
 		if g := t.groupOf(id); !stored && (g < 0 || !x.isSorted(t.groups[g])) {
@@ -214,8 +257,14 @@ func (c *checker) checkIndex(i int) error {
 		}
 		return c.ctx.Err()
 	})
+	if err == nil {
+		skipTo([]byte{indexkey.End})
+	}
 	if failure := it.Finish(); failure != nil {
 		return failure
+	}
+	if err == nil && (short || valid) {
+		return flaw("it has a malformed entry")
 	}
 	for entry := range t.tail.entries[i].All {
 		if key, _ := indexkey.Split(vector.AsBytes(entry)); err == nil {

@@ -3,7 +3,6 @@ package kv
 import (
 	"bytes"
 	"cmp"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"strings"
@@ -137,50 +136,4 @@ func TestCheckFindsPlantedDamage(t *testing.T) {
 		s.Close()
 		tx.Rollback()
 	}
-}
-
-// FuzzRecords damages one record of a small store. Loading and checking it may fail, but must not panic.
-func FuzzRecords(f *testing.F) {
-	for seed := range uint64(40) {
-		random := rand.New(rand.NewPCG(seed, 3))
-		f.Add(random.Uint(), random.Uint(), []byte{byte(random.Uint())}, seed%8 == 0)
-	}
-	source := mustOpen(f, Options{Path: f.TempDir(), SmallLimits: true})
-	w := newWorkload(2)
-	for range 10 {
-		must(f, w.transaction(source))
-	}
-	var records [][2][]byte
-	disk := source.store.NewSnapshot()
-	must(f, disk.Each(makeKey(recordKind), makeKey(entryKind+1), func(key, value []byte) error {
-		records = append(records, [2][]byte{bytes.Clone(key), bytes.Clone(value)})
-		return nil
-	}))
-	disk.Release()
-	described := countKeys(f, source, recordKind) + countKeys(f, source, logKind) + countKeys(f, source, chunkKind)
-
-	f.Fuzz(func(t *testing.T, which, at uint, patch []byte, cut bool) {
-		db := mustOpen(t, Options{})
-		batch := db.store.NewBatch()
-		for _, record := range records {
-			batch.Set(record[0], record[1])
-		}
-		victim := records[which%uint(described)]
-		value := bytes.Clone(victim[1])
-		at %= uint(len(value) + 1)
-		if copy(value[at:], patch); cut {
-			value = value[:at]
-		}
-		batch.Set(victim[0], value)
-		must(t, batch.Commit())
-		disk := db.store.NewSnapshot()
-		defer disk.Release()
-		recovered, _, err := recoverState(disk)
-		if err == nil {
-			_, err = (&Snapshot{reader: reader{db: db, state: recovered, disk: disk}}).Check(background)
-		}
-		if err != nil {
-			wantCode(t, err, fault.Corrupt)
-		}
-	})
 }

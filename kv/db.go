@@ -89,6 +89,11 @@ func (db *DB) start() (err error) {
 	if err != nil {
 		return err
 	}
+	return db.recover()
+}
+
+// recover makes what the store holds the first state.
+func (db *DB) recover() error {
 	disk := db.store.NewSnapshot()
 	defer disk.Release()
 	s, found, err := recoverState(disk)

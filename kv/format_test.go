@@ -4,10 +4,13 @@ import (
 	"archive/zip"
 	"flag"
 	"fmt"
+	"maps"
 	"math"
 	"math/rand/v2"
 	"os"
 	"reflect"
+	"slices"
+	"strings"
 	"testing"
 
 	"github.com/riffledb/riffle/catalog"
@@ -71,6 +74,7 @@ func fixtureTable() *catalog.Table {
 			{Name: "blob", Kind: catalog.UniqueConstraint, Columns: []int{12}},
 			{Name: "wide", Kind: catalog.UniqueIndex, Columns: []int{5}},
 			{Name: "mixed", Columns: []int{6, 16, 2}},
+			{Name: "caseless", Columns: []int{10, 4}},
 		},
 		Checks: []catalog.Check{{Name: "positive", SQL: "c0 >= 0"}},
 		ForeignKeys: []catalog.ForeignKey{{
@@ -90,11 +94,52 @@ func fixtureTable() *catalog.Table {
 	return def
 }
 
-var fixtureView = catalog.View{Name: "few", Columns: []string{"id"}, SQL: "SELECT c0 FROM everything"}
+// fixtureRules have no rows, and every word that a description can hold. tests/storage uses them through SQL.
+func fixtureRules() []*catalog.Table {
+	column := func(name string, t types.Type, byDefault string) catalog.Column {
+		return catalog.Column{Name: name, Type: t, Default: byDefault, Backfill: types.NullOf(t)}
+	}
+	other := &catalog.Table{
+		Name: "other", Columns: []catalog.Column{column("id", types.Varchar, "")},
+		Indexes: []*catalog.Index{{Name: "other_id_key", Kind: catalog.UniqueConstraint, Columns: []int{0}}},
+	}
+	parent := &catalog.Table{
+		Name: "parent", Indexes: []*catalog.Index{{Name: "parent_pkey", Kind: catalog.PrimaryKey, Columns: []int{0}}},
+		Columns: []catalog.Column{
+			column("id", types.BigInt, ""), column(`a "name"`, types.Varchar, "upper('é') || 'it''s'"),
+			column("day", types.Date, "(DATE '2024-02-28' + INTERVAL 1 DAY)"),
+			column("made", types.Timestamp, "CURRENT_TIMESTAMP"),
+		},
+		Checks: []catalog.Check{
+			{Name: "named", SQL: `length("a ""name""") BETWEEN 1 AND 9 AND "day" IS NOT NULL`},
+			{Name: "small", SQL: "id / 100 = 0", IntegerDivision: true},
+		},
+	}
+	key := &parent.Columns[0]
+	key.TypeName, key.NotNull, key.Numbering = "INTEGER", true, catalog.SelfNumbered
+	child := &catalog.Table{Name: "child"}
+	for i, action := range []catalog.Action{
+		catalog.NoAction, catalog.Restrict, catalog.Cascade, catalog.SetNull, catalog.SetDefault,
+	} {
+		name := []string{"waits", "restricts", "cascades", "nulls", "resets"}[i]
+		child.Columns = append(child.Columns, column(name, types.BigInt, "1"))
+		child.ForeignKeys = append(child.ForeignKeys,
+			catalog.ForeignKey{Name: name, Columns: []int{i}, Parent: "parent", OnDelete: action, OnUpdate: action})
+	}
+	return []*catalog.Table{child, other, parent}
+}
+
+var fixtureViews = []*catalog.View{
+	{Name: "few", Columns: []string{"id"}, SQL: "SELECT c0 FROM everything"},
+	{Name: "kinds", SQL: `WITH k AS (SELECT lower(c10) AS kind, count(*) FILTER (WHERE c1) AS n -- a comment
+		FROM everything e JOIN few ON few.id = e.c0 WHERE c13 >= '2022-01-08'::DATE GROUP BY ALL)
+		SELECT kind, n, rank() OVER (ORDER BY kind DESC) AS place FROM k WHERE EXISTS (FROM few) AND kind LIKE 'k%'`},
+}
 
 func writeFixture(t *testing.T) {
 	dir, def := t.TempDir(), fixtureTable()
 	db, last := mustOpen(t, Options{Path: dir}), len(def.Columns)-1
+	db.upkeep.turn <- struct{}{} // which keeps background work from tidying up
 	narrow := create(t, db, def.WithoutColumn(last))
 	remove := func(id int64) func(*Tx) error { return func(tx *Tx) error { return wasFound(tx.Delete(def, id)) } }
 	fold := func(thorough bool) func(*Tx) error {
@@ -118,10 +163,22 @@ func writeFixture(t *testing.T) {
 		func(tx *Tx) error { _, err := tx.Insert(def, fixtureRow(fixtureRows+1)); return err },
 		func(tx *Tx) error { _, err := tx.Insert(def, fixtureRow(fixtureRows+2)); return err },
 		remove(fixtureRows + 1),
-		func(tx *Tx) error { return tx.CreateView(&fixtureView) },
 	} {
 		must(t, transact(db, step))
 	}
+	for _, table := range fixtureRules() {
+		create(t, db, table)
+	}
+	for _, view := range fixtureViews {
+		must(t, transact(db, func(tx *Tx) error { return tx.CreateView(view) }))
+	}
+	// A job that never commits leaves its intent, and a chunk to sweep away.
+	job := db.newJob(background, def)
+	orphan, err := job.newChunkIDs(1)
+	must(t, err)
+	batch := db.store.NewBatch()
+	batch.Set(makeKey(chunkKind, orphan), []byte("orphan"))
+	must(t, batch.Commit())
 	must(t, db.Close())
 	file, err := os.Create(fixturePath)
 	must(t, err)
@@ -140,6 +197,7 @@ func TestOpensFormat1(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.CopyFS(dir, archive))
 	must(t, archive.Close())
+	checkFixtureIsComplete(t, dir)
 	s := snapshot(t, mustOpen(t, Options{Path: dir}))
 	must(t, checkSound(s))
 
@@ -156,15 +214,54 @@ func TestOpensFormat1(t *testing.T) {
 		t.Errorf("the greatest number is %d and the sketch gives %d", got, distinct)
 	}
 
-	described, view := def.Clone(), *s.Catalog().View("few")
-	described.ID, view.ID = 0, 0
-	for i := range described.Columns {
-		described.Columns[i].ID = 0
+	for _, want := range append(fixtureRules(), fixtureTable()) {
+		if got := withoutIDs(s.Catalog().Table(want.Name)); !reflect.DeepEqual(got, want) {
+			t.Errorf("got table %+v, want %+v", got, want)
+		}
 	}
-	for _, x := range described.Indexes {
+	for _, want := range fixtureViews {
+		got := *s.Catalog().View(want.Name)
+		if got.ID = 0; !reflect.DeepEqual(&got, want) {
+			t.Errorf("got view %+v, want %+v", got, want)
+		}
+	}
+}
+
+func withoutIDs(def *catalog.Table) *catalog.Table {
+	def = def.Clone()
+	def.ID = 0
+	for i := range def.Columns {
+		def.Columns[i].ID = 0
+	}
+	for _, x := range def.Indexes {
 		x.ID = 0
 	}
-	if !reflect.DeepEqual(described, fixtureTable()) || !reflect.DeepEqual(view, fixtureView) {
-		t.Errorf("got table %+v and view %+v", described, view)
+	return def
+}
+
+// checkFixtureIsComplete requires every kind of key, every encoding and every type of format 1.
+func checkFixtureIsComplete(t *testing.T, dir string) {
+	db := mustOpen(t, Options{Path: dir, ReadOnly: true})
+	s, found := snapshot(t, db), map[string]bool{}
+	must(t, s.disk.Each([]byte{0}, []byte{0xff}, func(key, value []byte) error {
+		switch kind := keyKind(key[0]); {
+		case kind == recordKind:
+			found[fmt.Sprint("a", keyNumber(key, 0))] = true
+		case kind == chunkKind && string(value) != "orphan":
+			found[fmt.Sprint("c", value[0]&0x7f)] = true
+		case kind != chunkKind:
+			found[string(kind)] = true
+		}
+		return nil
+	}))
+	for _, column := range s.Catalog().Table("everything").Columns {
+		found[typeWords[column.Type.ID]] = true
 	}
+	const want = "a0 a1 a2 a3 a4 a5 a6 b bigint blob boolean c0 c1 c2 c3 c4 c5 c6 " +
+		"date decimal double hugeint i interval json smallint time timestamp tinyint uuid varchar"
+	if got := strings.Join(slices.Sorted(maps.Keys(found)), " "); got != want {
+		t.Errorf("the fixture has %s\nwant %s", got, want)
+	}
+	s.Close()
+	must(t, db.Close())
 }

@@ -3,7 +3,6 @@ package kv
 import (
 	"bytes"
 	"slices"
-	"strings"
 	"sync/atomic"
 
 	"github.com/riffledb/riffle/catalog"
@@ -82,7 +81,7 @@ func (x *index) mayStore(s span) bool {
 // appendValue adds the value of key column i to key.
 func (x *index) appendValue(key []byte, i int, value types.Value) []byte {
 	if x.columns[x.Columns[i]].NoCase && !value.IsNull() && value.Type.ID == types.VarcharID {
-		value = types.NewString(value.Type, strings.ToLower(value.Text()))
+		value = types.NewString(value.Type, catalog.FoldCase(value.Text()))
 	}
 	return indexkey.Append(key, value)
 }

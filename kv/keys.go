@@ -8,13 +8,13 @@ import "encoding/binary"
 type keyKind byte
 
 const (
-	recordKind keyKind = 'a' // a recordPart, then as it says
+	recordKind keyKind = 'a' // a part, then as it says
 	logKind    keyKind = 'b' // table ID, position: one commit's changes to a tail
 	chunkKind  keyKind = 'c' // chunk ID: the chunk
 	entryKind  keyKind = 'i' // index space, entry: nothing
 )
 
-// A recordPart is the first number in a key of recordKind. They sort in the order that they are loaded in.
+// A part is the first number in a key of recordKind. The numbers are stored, and are the order of loading.
 const (
 	counterPart = iota // the last ID used
 	viewPart           // view ID: its description
@@ -24,6 +24,16 @@ const (
 	groupPart          // table ID, first row ID: a row group
 	intentPart         // job ID: the table for which the job writes ahead of a commit
 )
+
+func recordKeySize(part uint64) int {
+	switch part {
+	case counterPart:
+		return 1 + 8
+	case groupPart:
+		return 1 + 3*8
+	}
+	return 1 + 2*8
+}
 
 // entryPrefixSize is the length of what comes before an entry in its key.
 const entryPrefixSize = 1 + 8

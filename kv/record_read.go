@@ -3,12 +3,12 @@ package kv
 import (
 	"bytes"
 	"encoding/binary"
-	"encoding/json"
 	"math"
 	"slices"
 
 	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/kv/internal/chunk"
+	"github.com/riffledb/riffle/kv/internal/indexkey"
 	"github.com/riffledb/riffle/kv/internal/row"
 	"github.com/riffledb/riffle/kv/internal/sketch"
 	"github.com/riffledb/riffle/kv/internal/store"
@@ -54,12 +54,18 @@ func recoverState(disk *store.Snapshot) (*state, *recovery, error) {
 		s.views.Set(s.edition, v.ID, v)
 	}
 	s.catalog = catalog.New(defs, r.views)
+	if len(s.catalog.Tables())+len(s.catalog.Views()) != len(defs)+len(r.views) {
+		return nil, nil, damaged("two tables or views have one name")
+	}
 	return s, r, nil
 }
 
 func (r *recovery) read(key, value []byte) error {
 	d := &decoder{rest: value}
 	part, id := keyNumber(key, 0), catalog.ID(keyNumber(key, 1))
+	if len(key) != recordKeySize(part) {
+		return damaged("the key of a record is malformed")
+	}
 	switch part {
 	case counterPart:
 		r.lastID = d.uint()
@@ -68,15 +74,15 @@ func (r *recovery) read(key, value []byte) error {
 		r.interrupted = append(r.interrupted, catalog.ID(d.uint()))
 		return d.finish("an intent")
 	case viewPart:
-		v := new(catalog.View)
-		if err := json.Unmarshal(value, v); err != nil || v.ID != id {
+		v := parseView(id, value)
+		if v == nil {
 			return damaged("the record of a view is malformed")
 		}
 		r.views = append(r.views, v)
 		return nil
 	case tablePart:
-		def := decodeDefinition(d)
-		if def == nil || def.ID != id {
+		def := decodeDefinition(id, d)
+		if def == nil {
 			return damaged("the record of a table is malformed")
 		}
 		r.tables[id] = &tableRecords{def: def}
@@ -97,9 +103,9 @@ func (r *recovery) read(key, value []byte) error {
 }
 
 // decodeDefinition returns nil if the record makes no sense.
-func decodeDefinition(d *decoder) *catalog.Table {
-	def := new(catalog.Table)
-	if json.Unmarshal(d.bytes(), def) != nil || checkShape(def) != nil {
+func decodeDefinition(id catalog.ID, d *decoder) *catalog.Table {
+	def := parseTable(id, d.bytes())
+	if def == nil {
 		return nil
 	}
 	layout, backfills := row.NewLayout(def.Types()), row.Row(d.bytes())
@@ -107,9 +113,6 @@ func decodeDefinition(d *decoder) *catalog.Table {
 		return nil
 	}
 	for i := range def.Columns {
-		if def.Columns[i].Type.ID > types.JSONID {
-			return nil
-		}
 		def.Columns[i].Backfill = layout.Value(backfills, i)
 	}
 	return def
@@ -150,13 +153,6 @@ func (t *tableRecords) readGroup(firstID int64, d *decoder) error {
 	} else if len(marks) > 0 {
 		d.broken = true
 	}
-	for len(d.rest) > 0 {
-		if c := g.columns[d.count(len(g.columns)-1)]; c != nil && c.typ.Physical() == types.PhysicalInt64 {
-			c.rises = true
-		} else {
-			d.broken = true
-		}
-	}
 	gaps := g.lastID - g.firstID - int64(g.rows-1)
 	overlaps := len(t.groups) > 0 && t.groups[len(t.groups)-1].lastID >= firstID
 	if g.rows == 0 || firstID < 0 || g.lastID < firstID || gaps < 0 || gaps > 0 && g.ids == nil || overlaps {
@@ -171,9 +167,11 @@ func decodeChunk(d *decoder, typ types.Type, rows int) *storedChunk {
 	if id == 0 {
 		return nil
 	}
-	c := &storedChunk{id: id, typ: typ, size: d.size(), decodedBytes: d.size(), summaryBytes: d.bytes()}
+	rises := d.count(risesFlag) == risesFlag
+	c := &storedChunk{id: id, typ: typ, rises: rises, size: d.size(), decodedBytes: d.size(), summaryBytes: d.bytes()}
 	var err error
-	if c.summary, err = chunk.OpenSummary(typ, c.summaryBytes); err != nil || c.summary.Rows() != rows {
+	if c.summary, err = chunk.OpenSummary(typ, c.summaryBytes); err != nil || c.summary.Rows() != rows ||
+		rises && typ.Physical() != types.PhysicalInt64 {
 		d.broken = true
 	}
 	return c
@@ -188,13 +186,20 @@ func (t *tableRecords) assemble(disk *store.Snapshot) (*table, error) {
 	assembled.counters, assembled.log = t.counters, tailLog{start: t.logStart, end: t.logStart}
 	id := uint64(t.def.ID)
 	err := disk.Each(makeKey(logKind, id, t.logStart), makeKey(logKind, id, math.MaxUint64), assembled.replay)
+	if err != nil {
+		return nil, err
+	}
+	if last, _ := assembled.tail.rows.Last(); assembled.nextRowID > indexkey.MaxRowID ||
+		assembled.nextRowID <= assembled.lastID || assembled.tail.len() > 0 && assembled.nextRowID <= last {
+		return nil, damaged("table %q has a row ID that it has not given out", t.def.Name)
+	}
 	assembled.rows = assembled.storedRows + int64(assembled.tail.live)
 	for id := range assembled.tail.rows.All {
 		if id <= assembled.lastID {
 			assembled.rows--
 		}
 	}
-	return assembled, err
+	return assembled, nil
 }
 
 func (t *table) replay(key, value []byte) error {
@@ -207,7 +212,7 @@ func (t *table) replay(key, value []byte) error {
 	for len(d.rest) > 0 {
 		id, present := d.marked()
 		v := version{row: row.Row(d.bytes()), present: present}
-		if v.row != tombstone && (!v.present || !t.layout.Valid(v.row)) {
+		if v != t.versionOf(int64(id), v.row) && v != (version{}) || v.row != tombstone && !t.layout.Valid(v.row) {
 			return damaged("table %q has a malformed row", t.def.Name)
 		}
 		t.set(int64(id), v)

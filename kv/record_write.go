@@ -2,7 +2,6 @@ package kv
 
 import (
 	"encoding/binary"
-	"encoding/json"
 	"slices"
 
 	"github.com/riffledb/riffle/catalog"
@@ -28,16 +27,10 @@ func (r recorder) view(id catalog.ID, old, v *catalog.View) {
 	key := makeKey(recordKind, viewPart, uint64(id))
 	switch {
 	case v != nil && v != old && !v.Temp():
-		r.batch.Set(key, describe(v))
+		r.batch.Set(key, describeView(v))
 	case v == nil && old != nil && !old.Temp():
 		r.batch.Delete(key)
 	}
-}
-
-// describe cannot fail, since descriptions hold only strings and integers.
-func describe[T *catalog.View | *catalog.Table](description T) []byte {
-	text, _ := json.Marshal(description)
-	return text
 }
 
 // table records a change from old to t, one of which may be nil, and moves the log of t on.
@@ -84,7 +77,7 @@ func (r recorder) definition(def *catalog.Table) {
 		backfills[i] = def.Columns[i].Backfill
 	}
 	var e encoder
-	e.bytes(describe(def))
+	e.bytes(describeTable(def))
 	e.bytes([]byte(row.NewLayout(def.Types()).Pack(backfills)))
 	r.batch.Set(makeKey(recordKind, tablePart, uint64(def.ID)), e)
 }
@@ -128,6 +121,16 @@ func groupKey(def *catalog.Table, g *group) []byte {
 	return makeKey(recordKind, groupPart, uint64(def.ID), uint64(g.firstID))
 }
 
+// risesFlag is the only flag that the record of a chunk has in this format.
+const risesFlag = 1
+
+func (c *storedChunk) flags() uint64 {
+	if c.rises {
+		return risesFlag
+	}
+	return 0
+}
+
 func encodeGroup(g *group) (e encoder) {
 	e.count(g.rows)
 	e.int(g.lastID)
@@ -137,6 +140,7 @@ func encodeGroup(g *group) (e encoder) {
 			continue
 		}
 		e.uint(c.id)
+		e.uint(c.flags())
 		e.count(c.size)
 		e.count(c.decodedBytes)
 		e.bytes(c.summaryBytes)
@@ -146,11 +150,6 @@ func encodeGroup(g *group) (e encoder) {
 		marks = binary.LittleEndian.AppendUint64(marks, word)
 	}
 	e.bytes(marks)
-	for col, c := range g.columns {
-		if c != nil && c.rises {
-			e.count(col)
-		}
-	}
 	return e
 }
 

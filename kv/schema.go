@@ -14,7 +14,7 @@ func (tx *Tx) CreateTable(def *catalog.Table) (*catalog.Table, error) {
 	if err := tx.checkNameFree(def.Owner, def.Name); err != nil {
 		return nil, err
 	}
-	if err := checkShape(def); err != nil {
+	if err := checkTable(def); err != nil {
 		return nil, err
 	}
 	def = def.Clone()
@@ -62,6 +62,9 @@ func (tx *Tx) CreateView(v *catalog.View) error {
 	if err := tx.checkNameFree(v.Owner, v.Name); err != nil {
 		return err
 	}
+	if err := checkView(v); err != nil {
+		return err
+	}
 	added := *v
 	added.ID, added.Columns = tx.newID(), slices.Clone(v.Columns)
 	s := tx.editSchema(added.ID)
@@ -99,20 +102,6 @@ func (tx *Tx) dropOwned(owner catalog.Owner) error {
 			if err := tx.DropView(v); err != nil {
 				return err
 			}
-		}
-	}
-	return nil
-}
-
-// checkShape refuses what could be stored, but not read back.
-func checkShape(def *catalog.Table) error {
-	if len(def.Columns) == 0 {
-		return fault.New(fault.Invalid, "table %q must have a column", def.Name)
-	}
-	outside := func(col int) bool { return col < 0 || col >= len(def.Columns) }
-	for _, x := range def.Indexes {
-		if x == nil || len(x.Columns) == 0 || slices.ContainsFunc(x.Columns, outside) {
-			return fault.New(fault.Invalid, "an index of table %q is not on columns of it", def.Name)
 		}
 	}
 	return nil

@@ -4,7 +4,7 @@ import (
 	"slices"
 
 	"github.com/riffledb/riffle/catalog"
-	"github.com/riffledb/riffle/kv/internal/tree"
+	"github.com/riffledb/riffle/catalog/tree"
 	"github.com/riffledb/riffle/vexec/fault"
 )
 

@@ -3,9 +3,9 @@ package kv
 import (
 	"bytes"
 
+	"github.com/riffledb/riffle/catalog/tree"
 	"github.com/riffledb/riffle/kv/internal/indexkey"
 	"github.com/riffledb/riffle/kv/internal/row"
-	"github.com/riffledb/riffle/kv/internal/tree"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 

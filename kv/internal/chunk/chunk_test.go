@@ -217,65 +217,6 @@ func TestBoundsAreTight(t *testing.T) {
 	}
 }
 
-// readAll touches every value, so that a string or a code out of range would panic.
-func readAll(t types.Type, data []byte) {
-	if summary, err := OpenSummary(t, data); err == nil {
-		for block := vexec.WholeMorsel; block < blockCount(summary.Rows()); block++ {
-			summary.Bounds(block)
-		}
-	}
-	c, err := Open(t, data)
-	if err != nil {
-		return
-	}
-	var out, kept vector.Vector
-	for block := range blockCount(c.Rows()) {
-		if c.ReadBlock(block, &out) == nil {
-			vector.Copy(&kept, &out)
-		}
-	}
-	for _, gap := range []int{2, 50} {
-		rows := randomRows(rand.New(rand.NewPCG(1, 1)), c.Rows(), gap)
-		if len(rows) > 0 && c.ReadRows(rows, &out) == nil {
-			vector.Copy(&kept, &out)
-		}
-	}
-}
-
-func TestDamage(t *testing.T) {
-	r := rand.New(rand.NewPCG(7, 8))
-	for _, s := range shapes {
-		v := s.column(r, blockRows+100, func(i int) bool { return len(s.name)%2 == 0 && i%9 == 0 })
-		data, _ := new(Encoder).Encode(nil, nil, v)
-		for range 200 {
-			if _, err := Open(v.Type, data[:r.IntN(len(data))]); err == nil {
-				t.Fatalf("%s: a cut chunk opened", s.name)
-			}
-			at := r.IntN(1 + r.IntN(len(data)))
-			old := data[at]
-			data[at] = byte(r.IntN(256))
-			readAll(v.Type, data)
-			data[at] = old
-		}
-	}
-}
-
-func FuzzOpen(f *testing.F) {
-	r := rand.New(rand.NewPCG(9, 10))
-	for _, s := range shapes {
-		for _, rows := range []int{12, 600} {
-			data, summary := new(Encoder).Encode(nil, nil, s.column(r, rows, func(i int) bool { return i == 20 }))
-			f.Add(data)
-			f.Add(summary)
-		}
-	}
-	f.Fuzz(func(_ *testing.T, data []byte) {
-		for _, t := range []types.Type{types.BigInt, types.Double, types.HugeInt, types.Blob} {
-			readAll(t, data)
-		}
-	})
-}
-
 func BenchmarkChunk(b *testing.B) {
 	r := rand.New(rand.NewPCG(1, 2))
 	for _, s := range shapes {

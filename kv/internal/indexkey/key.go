@@ -22,6 +22,8 @@ const (
 
 	// RowIDSize is the bytes at the end of an entry that hold its row ID.
 	RowIDSize = 6
+	// MaxRowID is the greatest ID that they hold.
+	MaxRowID = 1<<(8*RowIDSize) - 1
 )
 
 // Append adds the encoding of v to key.
@@ -70,7 +72,7 @@ func appendString(key []byte, s string) []byte {
 	}
 }
 
-// AppendRowID makes key an entry. The ID is from 0 to 2^47.
+// AppendRowID makes key an entry. The ID is from 0 to MaxRowID.
 func AppendRowID(key []byte, id int64) []byte { return appendLowBytes(key, id, RowIDSize) }
 
 // Split returns the two parts of an entry, which has at least RowIDSize bytes.

@@ -35,8 +35,10 @@ func (e *Editor) addConstraint(t *catalog.Table, def *ast.Constraint) error {
 		t.Indexes = append(t.Indexes, &catalog.Index{Name: name, Kind: catalog.UniqueConstraint, Columns: columns})
 		return nil
 	case ast.Check:
-		t.Checks = append(t.Checks, catalog.Check{Name: name, SQL: unqualified(def.Check.Text)})
-		_, err := bind.RowExpr(e.Host.Binding(), t, def.Check.Expr, types.Boolean)
+		ctx := e.Host.Binding()
+		t.Checks = append(t.Checks,
+			catalog.Check{Name: name, SQL: unqualified(def.Check.Text), IntegerDivision: ctx.IntegerDivision})
+		_, err := bind.RowExpr(ctx, t, def.Check.Expr, types.Boolean)
 		return err
 	}
 	key := catalog.ForeignKey{

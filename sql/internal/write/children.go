@@ -3,8 +3,8 @@ package write
 import (
 	"encoding/binary"
 	"slices"
-	"strings"
 
+	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/sql/internal/bind"
 	"github.com/riffledb/riffle/sql/internal/feed"
 	"github.com/riffledb/riffle/sql/internal/plan"
@@ -103,7 +103,7 @@ func (w *Writer) scanChildren(
 func (l *link) appendIdentity(dst []byte, key []types.Value) []byte {
 	for i, v := range key {
 		if l.ignoresCase(i) && v.Type == types.Varchar {
-			v = types.NewString(v.Type, strings.ToLower(v.Text()))
+			v = types.NewString(v.Type, catalog.FoldCase(v.Text()))
 		}
 		switch bits := v.Int128(); {
 		case v.Type.Physical() == types.PhysicalString:

@@ -32,14 +32,13 @@ type rulesCache struct {
 
 // A basis is all that the meaning of a constraint depends on.
 type basis struct {
-	version         uint64
-	functions       *function.Library
-	integerDivision bool
+	version   uint64
+	functions *function.Library
 }
 
 func (w *Writer) rulesOf(t *catalog.Table) (*rules, error) {
 	ctx := w.host.Binding()
-	if now := (basis{ctx.Catalog.Version(), ctx.Functions, ctx.IntegerDivision}); w.rules.basis != now {
+	if now := (basis{ctx.Catalog.Version(), ctx.Functions}); w.rules.basis != now {
 		w.rules = rulesCache{basis: now, tables: map[catalog.ID]*rules{}}
 	}
 	if r := w.rules.tables[t.ID]; r != nil {
@@ -88,7 +87,9 @@ func BindCheck(ctx *bind.Context, t *catalog.Table, check catalog.Check) (*expr.
 	var bound *expr.Expr
 	parsed, err := parse.Expr(check.SQL)
 	if err == nil {
-		bound, err = bind.RowExpr(ctx, t, parsed, types.Boolean)
+		own := *ctx
+		own.IntegerDivision = check.IntegerDivision
+		bound, err = bind.RowExpr(&own, t, parsed, types.Boolean)
 	}
 	if err != nil {
 		return nil, fault.New(fault.CodeOf(err), "in CHECK constraint %q of table %q: %w", check.Name, t.Name, err)
