@@ -133,6 +133,14 @@ func (c *scanCursor) Units() int {
 	return len(c.body.groups) + (len(c.plan.tail.ids)+vexec.MorselRows-1)/vexec.MorselRows
 }
 
+// UnitRows implements vexec.DivisibleCursor.
+func (c *scanCursor) UnitRows(unit int) int {
+	if unit < len(c.body.groups) {
+		return c.body.groups[unit].rows
+	}
+	return min(vexec.MorselRows, len(c.plan.tail.ids)-(unit-len(c.body.groups))*vexec.MorselRows)
+}
+
 func (c *scanCursor) Close() error { return nil }
 
 func (c *scanCursor) NewReader() vexec.Reader {
