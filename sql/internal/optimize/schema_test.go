@@ -40,6 +40,8 @@ func parseSchema(t testing.TB, text string) *schema {
 			tables, s.stats[table] = append(tables, table), &catalog.Statistics{Rows: number(t, words[2])}
 		case words[0] == "key" || words[0] == "index":
 			addIndex(table, words)
+		case words[0] == "nocase":
+			table.Columns[table.Column(words[1])].NoCase = true
 		default:
 			s.addColumn(t, table, words)
 		}

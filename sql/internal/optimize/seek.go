@@ -75,6 +75,10 @@ func (c *candidate) matchRange(n *plan.Scan, field int) {
 		if !isInequality(term.Op) || !comparesField(n, term, field) {
 			continue
 		}
+		// The index would fold the bound as well, which moves it unless it is folded already.
+		if n.Table.Columns[field].NoCase && !isFolded(term.Args[1]) {
+			continue
+		}
 		switch below := term.Op == expr.Lt || term.Op == expr.Le; {
 		case below && c.High == nil:
 			c.High, c.HighOpen, c.served = term.Args[1], term.Op == expr.Lt, append(c.served, term)
@@ -89,7 +93,20 @@ func comparesField(n *plan.Scan, term *expr.Expr, field int) bool {
 		!slices.ContainsFunc(term.Args[1:], func(e *expr.Expr) bool { return !isFixed(e) })
 }
 
+func isLowerCall(e *expr.Expr) bool { return e.Op == expr.Call && e.Func.Name == "lower" }
+
+func isFolded(e *expr.Expr) bool {
+	return isLowerCall(e) || e.Op == expr.Const && catalog.FoldCase(e.Value.Text()) == e.Value.Text()
+}
+
+// isField reports whether e is what an index holds for a field: the column, or with NOCASE its lower case.
 func isField(n *plan.Scan, e *expr.Expr, field int) bool {
+	if n.Table.Columns[field].NoCase {
+		if !isLowerCall(e) {
+			return false
+		}
+		e = e.Args[0]
+	}
 	if e.Op != expr.Column {
 		return false
 	}
