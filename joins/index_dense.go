@@ -4,6 +4,7 @@ import (
 	"math"
 	"math/bits"
 
+	"github.com/riffledb/riffle/runtimefilter"
 	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/pipeline"
@@ -16,16 +17,11 @@ import (
 // is its rank. That takes a twentieth of the room of a slot for every integer, so
 // it stays in the cache.
 type denseIndex struct {
-	low     int64
-	span    uint64
-	present []uint64
-	screen  *kernel.Screen
-	before  []uint32 // for each word of present, the bits set in those before it
+	runtimefilter.KeyBitmap
+	before []uint32 // for each word, the bits set in those before it
 	// heads leads from rank to row. It is nil if they are the same, as they are
 	// when the build side came in key order, or if the join needs no rows.
-	heads []uint32
-	// full means that every integer in the span occurs, so its offset is its rank.
-	full     bool
+	heads    []uint32
 	keysOnly bool
 }
 
@@ -54,26 +50,25 @@ func (t *table) denseSpan() (low int64, span uint64, ok bool) {
 }
 
 func (t *table) indexDense(low int64, span uint64, chained bool) (err error) {
-	d := &denseIndex{low: low, span: span, keysOnly: !chained}
+	d := &denseIndex{KeyBitmap: runtimefilter.KeyBitmap{Base: low, Span: span}, keysOnly: !chained}
 	t.index = d
-	if d.present, err = memory.MakeZeroed[uint64](t.x.Memory, int((span+63)/64)); err != nil {
+	if d.Words, err = memory.MakeZeroed[uint64](t.x.Memory, int((span+63)/64)); err != nil {
 		return err
 	}
 	if err := d.eachKey(t, d.mark); err != nil {
 		return err
 	}
-	if d.screen = kernel.NewScreen(t.matchable, low, d.present); d.keysOnly {
+	if d.Seal(); d.keysOnly {
 		return nil
 	}
-	if d.before, err = memory.Make[uint32](t.x.Memory, len(d.present)); err != nil {
+	if d.before, err = memory.Make[uint32](t.x.Memory, len(d.Words)); err != nil {
 		return err
 	}
 	distinct := 0
-	for i, word := range d.present {
+	for i, word := range d.Words {
 		d.before[i] = uint32(distinct)
 		distinct += bits.OnesCount64(word)
 	}
-	d.full = uint64(distinct) == span
 	if distinct == t.rows.Len() && ascending(vector.Values[int64](t.keys[0])) {
 		return nil
 	}
@@ -108,12 +103,12 @@ func ascending(keys []int64) bool {
 	return true
 }
 
-// eachKey visits the usable keys. Each worker takes those in its own words of present.
+// eachKey visits the usable keys. Each worker takes those in its own words.
 func (d *denseIndex) eachKey(t *table, visit func(keys []int64, first int, sel []uint16)) error {
-	parts, values := min(t.parts(), len(d.present)), vector.Values[int64](t.keys[0])
+	parts, values := min(t.parts(), len(d.Words)), vector.Values[int64](t.keys[0])
 	return t.x.Each(parts, func(_ *pipeline.Worker, part int) error {
-		from := d.low + 64*int64(len(d.present)*part/parts)
-		to := d.low + int64(min(d.span, 64*uint64(len(d.present)*(part+1)/parts))-1)
+		from := d.Base + 64*int64(len(d.Words)*part/parts)
+		to := d.Base + int64(min(d.Span, 64*uint64(len(d.Words)*(part+1)/parts))-1)
 		scratch := make([]uint16, min(len(values), vector.BatchRows))
 		return t.eachBatchBackward(func(first, n int) error {
 			keys := values[first : first+n]
@@ -124,7 +119,7 @@ func (d *denseIndex) eachKey(t *table, visit func(keys []int64, first int, sel [
 }
 
 func (d *denseIndex) mark(keys []int64, _ int, sel []uint16) {
-	present, low := d.present, d.low
+	present, low := d.Words, d.Base
 	for _, row := range sel {
 		offset := uint64(keys[row] - low)
 		present[offset/64] |= 1 << (offset % 64)
@@ -132,35 +127,29 @@ func (d *denseIndex) mark(keys []int64, _ int, sel []uint16) {
 }
 
 func (d *denseIndex) rank(key int64) uint32 {
-	offset := uint64(key - d.low)
-	return d.before[offset/64] + uint32(bits.OnesCount64(d.present[offset/64]&(1<<(offset%64)-1)))
+	offset := uint64(key - d.Base)
+	return d.before[offset/64] + uint32(bits.OnesCount64(d.Words[offset/64]&(1<<(offset%64)-1)))
 }
 
 func (d *denseIndex) find(f *finder, keys []*vector.Vector, n int) ([]uint16, []uint32) {
 	values := vector.Values[int64](keys[0])
 	f.rows = vector.Sized(f.rows, n)
-	var rows []uint16
-	if d.full {
-		rows = kernel.SelectRange(f.rows, values, d.low, d.low+int64(d.span-1))
-	} else {
-		rows = d.screen.SelectBitmap(f.rows, values, d.low, d.span, d.present)
-	}
-	rows = vector.KeepValid(rows, keys[0].Validity())
+	rows := vector.KeepValid(d.Select(f.rows, values), keys[0].Validity())
 	f.heads = vector.Sized(f.heads, len(rows))
 	heads := f.heads[:len(rows)]
-	switch low := d.low; {
+	switch low := d.Base; {
 	case d.keysOnly:
 		return rows, heads
-	case d.full && len(rows) == n:
+	case d.Full() && len(rows) == n:
 		for i, key := range values[:len(heads)] {
 			heads[i] = uint32(key - low)
 		}
-	case d.full:
+	case d.Full(): // An offset is then a rank.
 		for i, row := range rows {
 			heads[i] = uint32(values[row] - low)
 		}
 	default:
-		present, before := d.present, d.before[:len(d.present)]
+		present, before := d.Words, d.before[:len(d.Words)]
 		for i, row := range rows {
 			offset := uint64(values[row] - low)
 			heads[i] = before[offset/64] + uint32(bits.OnesCount64(present[offset/64]&(1<<(offset%64)-1)))
@@ -177,7 +166,7 @@ func (d *denseIndex) find(f *finder, keys []*vector.Vector, n int) ([]uint16, []
 func (*denseIndex) name() string { return "direct" }
 
 func (d *denseIndex) free(account *memory.Account) {
-	memory.Free(account, d.present)
+	memory.Free(account, d.Words)
 	memory.Free(account, d.before)
 	memory.Free(account, d.heads)
 }

@@ -72,7 +72,7 @@ func (t *table) hashRows() ([]int64, error) {
 	if err != nil {
 		return nil, err
 	}
-	const unitRows = 8 * vector.BatchRows
+	const unitRows = 4 * vector.BatchRows
 	err = t.x.Share((len(hashes)+unitRows-1)/unitRows, func(*pipeline.Worker) (pipeline.Task, error) {
 		var hasher hashkey.Hasher
 		all, b := &vector.Batch{Cols: t.keys}, vector.NewBatch(len(t.keys))

@@ -145,10 +145,10 @@ func (p *pass) probeTable(t *table, marks *buildMarks) error {
 		if !f.Wanted() {
 			continue
 		}
-		if err := f.Publish(p.x.Memory, tableColumns(p.x, t.rows, f.Columns)); err != nil {
+		if err := p.publish(f, t); err != nil {
 			return err
 		}
-		if p.onlyFilters(t) && slices.Equal(f.Columns, p.Build.Keys) && slices.Equal(f.NullSafe, p.NullSafe) && f.Answer() {
+		if p.onlyFilters(t) && p.isOnKeys(f) && f.Answer() {
 			answerer = f.Filter
 		}
 	}
@@ -164,6 +164,19 @@ func (p *pass) probeTable(t *table, marks *buildMarks) error {
 		}
 		return pr, err
 	})
+}
+
+// publish summarizes the build side for f, unless the index is such a summary already.
+func (p *pass) publish(f Filter, t *table) error {
+	if dense, ok := t.index.(*denseIndex); ok && p.isOnKeys(f) && f.Adopt(t.keys[0].Type, &dense.KeyBitmap) {
+		return nil
+	}
+	return f.Publish(p.x.Memory, tableColumns(p.x, t.rows, f.Columns))
+}
+
+// isOnKeys reports whether f tests just what the join's keys do.
+func (j *Join) isOnKeys(f Filter) bool {
+	return slices.Equal(f.Columns, j.Build.Keys) && slices.Equal(f.NullSafe, j.NullSafe)
 }
 
 // filters returns the filters that this pass publishes to scans.

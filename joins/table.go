@@ -108,7 +108,7 @@ func (t *table) keepUsable(sel []uint16, first int) []uint16 {
 // reads every key and takes those in its own part of the index, so none needs a
 // lock or an atomic operation, and chains come out the same every time.
 func (t *table) parts() int {
-	const rowsWorthAWorker, maxParts = 32 << 10, 16
+	const rowsWorthAWorker, maxParts = 8 << 10, 16
 	parts := 1
 	for parts*2 <= min(t.x.Threads, maxParts, t.matchable/rowsWorthAWorker) {
 		parts *= 2

@@ -15,6 +15,8 @@ const (
 	handful = 32 // the most distinct keys in an in_list that nobody forced
 	// maxListedRows is the most build rows that are sorted into a list.
 	maxListedRows = 4096
+	// maxListedInBitmap is the same beside a bitmap, which skips blocks by itself.
+	maxListedInBitmap = 4 * handful
 	// A bitmap serves if it fits the second-level cache, or else is no larger
 	// than a few Bloom filters of the same keys would be.
 	smallBitmapBits, bitmapBitsPerKey = 1 << 23, 64
@@ -64,7 +66,7 @@ func (b *builder) build() (*summary, error) {
 	if span, ok := b.bitmapSpan(); ok {
 		if words, err := memory.MakeZeroed[uint64](b.account, int((span+63)/64)); err == nil {
 			s.kind, s.exact = Bitmap, true
-			s.bitmap = &bitmap{base: b.ranges[0].min.Int64(), span: span, words: words}
+			s.bitmap = &KeyBitmap{Base: b.ranges[0].min.Int64(), Span: span, Words: words}
 		}
 	} else if f.settings.forced() || f.bloomPays(b.rows) {
 		if words, err := memory.MakeZeroed[uint64](b.account, bloomWords(b.rows)); err == nil {
@@ -75,7 +77,7 @@ func (b *builder) build() (*summary, error) {
 		s.gated = true
 		return s, nil
 	}
-	if single && b.rows <= maxListedRows && (s.bloom != nil || b.rows <= 4*handful || force == InList) {
+	if single && b.rows <= maxListedRows && (s.bloom != nil || b.rows <= maxListedInBitmap || force == InList) {
 		s.list = newKeyList(b.keyType.Physical())
 	}
 	if err := b.fill(s); err != nil {
@@ -216,7 +218,7 @@ func (b *builder) fill(s *summary) error {
 		}
 		rows = b.withoutNulls(keys[0], rows)
 		if s.bitmap != nil {
-			words, base := s.bitmap.words, s.bitmap.base
+			words, base := s.bitmap.Words, s.bitmap.Base
 			for _, key := range b.integers(keys[0], rows) {
 				offset := uint64(key - base)
 				words[offset/64] |= 1 << (offset % 64)
@@ -227,8 +229,7 @@ func (b *builder) fill(s *summary) error {
 		}
 	})
 	if s.bitmap != nil {
-		s.bitmap.count = vector.Bitmap(s.bitmap.words).Count(int(s.bitmap.span))
-		s.bitmap.screen = kernel.NewScreen(s.bitmap.count, s.bitmap.base, s.bitmap.words)
+		s.bitmap.Seal()
 	}
 	if s.list != nil {
 		s.list.seal()

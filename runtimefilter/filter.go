@@ -90,12 +90,27 @@ func (f *Filter) PublishLate(account *memory.Account, keys Keys) error {
 
 func (f *Filter) publish(account *memory.Account, keys Keys, late bool) error {
 	s, err := (&builder{filter: f, account: account, keys: keys}).build()
-	if err != nil {
-		return err
+	if err == nil {
+		f.show(s, late)
 	}
+	return err
+}
+
+func (f *Filter) show(s *summary, late bool) {
 	f.last.Store(&outcome{kind: s.kind, late: late, gated: s.gated})
 	f.summary.Store(s)
-	return nil
+}
+
+// Adopt publishes a bitmap that the join has made of its one key, which is of
+// type t and has no NULL that can match. It reports false if another kind would
+// serve better. The bitmap stays the caller's, and must outlast the scans.
+func (f *Filter) Adopt(t types.Type, keys *KeyBitmap) bool {
+	if f.Compare != expr.Eq || f.settings.forced() || keys.Count <= maxListedInBitmap {
+		return false
+	}
+	limits := keyRange{min: types.NewInt64(t, keys.Base), max: types.NewInt64(t, keys.Base+int64(keys.Span-1))}
+	f.show(&summary{kind: Bitmap, exact: true, ranges: []keyRange{limits}, bitmap: keys, borrowed: true}, false)
+	return true
 }
 
 // Tighten publishes a new cut-off for a filter whose Compare is an inequality.

@@ -111,7 +111,7 @@ func (s *sieve) Keys(limit int) ([]types.Value, bool) {
 		return nil, false
 	case summary.list != nil && summary.list.size() <= limit:
 		return summary.list.values(t), true
-	case summary.bitmap != nil && summary.bitmap.count <= limit:
+	case summary.bitmap != nil && summary.bitmap.Count <= limit:
 		return summary.bitmap.values(t), true
 	}
 	return nil, false

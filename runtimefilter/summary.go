@@ -1,8 +1,6 @@
 package runtimefilter
 
 import (
-	"math/bits"
-
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/kernel"
@@ -17,10 +15,12 @@ type summary struct {
 	// exact means that a row passes only if it has a match.
 	exact bool
 	gated bool
+	// borrowed means that the bitmap is the join's.
+	borrowed bool
 
 	ranges []keyRange // for each key
 	// At most one of bitmap and bloom is set; a row is tested against it first.
-	bitmap *bitmap
+	bitmap *KeyBitmap
 	bloom  kernel.Bloom
 	// list holds the distinct values of a single key, if they are few. It skips
 	// blocks for any kind, and makes an in_list exact.
@@ -28,8 +28,8 @@ type summary struct {
 }
 
 func (s *summary) free(account *memory.Account) {
-	if s.bitmap != nil {
-		memory.Free(account, s.bitmap.words)
+	if s.bitmap != nil && !s.borrowed {
+		memory.Free(account, s.bitmap.Words)
 	}
 	memory.Free(account, s.bloom)
 }
@@ -92,47 +92,4 @@ func comparableValue(v types.Value) types.Value {
 		return types.NewInt64(types.BigInt, v.Int128().Hi)
 	}
 	return v
-}
-
-// A bitmap has a bit for each integer from base on. Offsets are unsigned, so
-// that no difference of two keys overflows.
-type bitmap struct {
-	base   int64
-	span   uint64
-	words  []uint64
-	count  int
-	screen *kernel.Screen
-}
-
-// overlaps reports whether a key may lie from low to high, which meet the span.
-func (b *bitmap) overlaps(low, high int64) bool {
-	const maxWords = 256 // a longer search would cost more than testing the rows
-	first := uint64(max(low, b.base) - b.base)
-	last := min(uint64(high-b.base), b.span-1)
-	if (last-first)/64 > maxWords {
-		return true
-	}
-	for w := first / 64; w <= last/64; w++ {
-		word := b.words[w]
-		if w == first/64 {
-			word &= ^uint64(0) << (first % 64)
-		}
-		if w == last/64 {
-			word &= ^uint64(0) >> (63 - last%64)
-		}
-		if word != 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func (b *bitmap) values(t types.Type) []types.Value {
-	values := make([]types.Value, 0, b.count)
-	for w, word := range b.words {
-		for ; word != 0; word &= word - 1 {
-			values = append(values, types.NewInt64(t, b.base+int64(w*64+bits.TrailingZeros64(word))))
-		}
-	}
-	return values
 }

@@ -64,11 +64,8 @@ func (t *tester) testRows(s *summary, cols []*vector.Vector, n int, dst []uint16
 	keys := t.hasher.Keys(cols, t.positions)
 	var sel []uint16
 	switch {
-	case s.bitmap != nil && uint64(s.bitmap.count) == s.bitmap.span:
-		return t.testRanges(s, keys, n, dst)
 	case s.bitmap != nil:
-		b := s.bitmap
-		sel = b.screen.SelectBitmap(dst, vector.Values[int64](keys[0]), b.base, b.span, b.words)
+		sel = s.bitmap.Select(dst, vector.Values[int64](keys[0]))
 	case s.bloom != nil:
 		sel = s.bloom.Select(dst, t.hasher.Hash(keys, n))
 		if s.kind == InList {

@@ -91,7 +91,7 @@ func interleave(tables []*table) (stretches []stretch, seams []seam, ok bool) {
 // appendStretch cuts s into units of work.
 func appendStretch(stretches []stretch, s stretch) []stretch {
 	// Units go by bytes too, since a few groups with long lists can take long to finish.
-	const maxGroups, maxBytes = 8 * vector.BatchRows, 1 << 20
+	const maxGroups, maxBytes = 2 * vector.BatchRows, 1 << 20
 	unitGroups := int(min(maxGroups, 1+maxBytes*int64(s.table.len())/(1+s.table.states.Bytes())))
 	for done := 0; done < s.n; done += unitGroups {
 		stretches = append(stretches, stretch{s.table, s.first + done, min(unitGroups, s.n-done)})

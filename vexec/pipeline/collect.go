@@ -91,7 +91,7 @@ func (c *Collector) Merge() (*vector.Table, error) {
 		rows += run.N
 	}
 	table, err := vector.Concat(c.x.Memory, c.types, runs, func(n int, do func(int)) error {
-		const rowsWorthAWorker = 32 << 10
+		const rowsWorthAWorker = 8 << 10
 		parts := min(n, 1+rows/rowsWorthAWorker)
 		return c.x.Each(parts, func(_ *Worker, part int) error {
 			for i := n * part / parts; i < n*(part+1)/parts; i++ {

@@ -97,7 +97,7 @@ func (x *Execution) Produce(units int, out Consumer, start func(w *Worker, next 
 }
 
 // rangeRows is the size of a unit of rows that are already in memory.
-const rangeRows = 8 * vector.BatchRows
+const rangeRows = 4 * vector.BatchRows
 
 // ProduceRange is like [Execution.Produce] for rows numbered from 0: the function
 // from start is called for each run of at most BatchRows of them.
