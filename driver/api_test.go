@@ -2,28 +2,28 @@ package driver_test
 
 import (
 	"flag"
-	"fmt"
 	"go/ast"
 	"go/parser"
 	"go/token"
 	"go/types"
 	"os"
 	"path/filepath"
-	"reflect"
 	"slices"
 	"strings"
 	"testing"
-
-	riffle "github.com/riffledb/riffle/driver"
 )
 
 var rewrite = flag.Bool("rewrite", false, "write testdata/api.txt anew")
 
 // The exported API is a promise: a line of testdata/api.txt may be added, and never changed.
 func TestExportedAPI(t *testing.T) {
-	lines := slices.Concat(declarations(t, "."), errorAPI(t))
-	slices.Sort(lines)
-	got := strings.Join(lines, "\n") + "\n"
+	var got string
+	for _, dir := range []string{".", "gormriffle", "migrateriffle"} {
+		if _, err := os.Stat(dir); err != nil {
+			t.Skip("skipped, since a downloaded module lacks those nested in it")
+		}
+		got += "# " + dir + "\n" + strings.Join(slices.Sorted(slices.Values(declarations(t, dir))), "\n") + "\n"
+	}
 	if *rewrite {
 		must(t, os.WriteFile("testdata/api.txt", []byte(got), 0o644))
 	}
@@ -33,19 +33,13 @@ func TestExportedAPI(t *testing.T) {
 	}
 }
 
-// errorAPI describes what Error and Code, which are aliases, bring with them.
-func errorAPI(t *testing.T) (lines []string) {
-	for field := range reflect.TypeFor[riffle.Error]().Fields() {
-		if field.IsExported() {
-			lines = append(lines, fmt.Sprint("field Error.", field.Name, " ", field.Type))
+func TestEveryCodeOfTheEngineIsOffered(t *testing.T) {
+	offered := declarations(t, ".")
+	for _, line := range declarations(t, "../vexec/fault") {
+		if code, ok := strings.CutPrefix(line, "value "); ok && !slices.Contains(offered, "value Code"+code) {
+			t.Errorf("there is no constant Code%s", code)
 		}
 	}
-	for method := range reflect.TypeFor[*riffle.Error]().Methods() {
-		lines = append(lines, fmt.Sprint("method Error.", method.Name, " ", method.Type))
-	}
-	return append(lines, slices.DeleteFunc(declarations(t, "../vexec/fault"), func(line string) bool {
-		return !strings.HasPrefix(line, "value ")
-	})...)
 }
 
 func declarations(t *testing.T, dir string) (lines []string) {

@@ -41,7 +41,7 @@ func NewAppender(ctx context.Context, c *sql.Conn, table string, columns ...stri
 	a := &Appender{ctx: ctx, conn: c, table: table}
 	err := withConn(c, func(c *conn) (err error) {
 		a.fields, err = c.session.Fields(ctx, table, columns)
-		return err
+		return exported(err)
 	})
 	if err != nil {
 		return nil, err
@@ -53,10 +53,10 @@ func NewAppender(ctx context.Context, c *sql.Conn, table string, columns ...stri
 // one does not fit its column, only this row is refused. It may call [Appender.Flush].
 func (a *Appender) Append(values ...any) error {
 	if a.closed {
-		return fault.New(fault.Closed, "the appender is closed")
+		return failure(fault.Closed, "the appender is closed")
 	}
 	if len(values) != len(a.fields) {
-		return fault.New(fault.Invalid, "a row of %q takes %d values, not %d", a.table, len(a.fields), len(values))
+		return failure(fault.Invalid, "a row of %q takes %d values, not %d", a.table, len(a.fields), len(values))
 	}
 	b, row := a.openBatch(), a.rows%vector.BatchRows
 	for i, x := range values {
@@ -65,7 +65,7 @@ func (a *Appender) Append(values ...any) error {
 			value, err = assign(value, a.fields[i].Type)
 		}
 		if err != nil {
-			return fault.New(fault.Conversion, "column %q: %w", a.fields[i].Name, err)
+			return failure(fault.Conversion, "column %q: %w", a.fields[i].Name, err)
 		}
 		b.Cols[i].Set(row, value)
 		a.bytes += 8 + len(value.Text())
@@ -123,7 +123,7 @@ func (a *Appender) Flush() error {
 				}
 			}
 		})
-		return err
+		return exported(err)
 	})
 }
 

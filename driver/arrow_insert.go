@@ -24,13 +24,13 @@ func InsertArrow(ctx context.Context, c *sql.Conn, table string, records array.R
 	for _, field := range records.Schema().Fields() {
 		column, ok := arrowColumnFor(field.Type)
 		if !ok {
-			return 0, fault.New(fault.Unsupported, "no column can hold the field %q, of Arrow type %v",
+			return 0, failure(fault.Unsupported, "no column can hold the field %q, of Arrow type %v",
 				field.Name, field.Type)
 		}
 		fields, columns = append(fields, vexec.Field{Name: field.Name, Type: column.sqlType}), append(columns, column)
 	}
 	if fields == nil {
-		return 0, fault.New(fault.Invalid, "the Arrow schema has no fields")
+		return 0, failure(fault.Invalid, "the Arrow schema has no fields")
 	}
 	batches := func(yield func(*vector.Batch, error) bool) {
 		b := vector.NewBatch(len(fields))
@@ -48,7 +48,7 @@ func InsertArrow(ctx context.Context, c *sql.Conn, table string, records array.R
 	}
 	err = withConn(c, func(c *conn) (err error) {
 		rows, err = c.session.Insert(ctx, table, fields, batches)
-		return err
+		return exported(err)
 	})
 	return rows, err
 }

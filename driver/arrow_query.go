@@ -86,7 +86,7 @@ func (r *recordReader) Next() bool {
 	if err == nil {
 		r.record = array.NewRecordBatch(r.schema, columns, int64(b.N))
 	} else if !errors.Is(err, io.EOF) {
-		r.err = err
+		r.err = exported(err)
 	}
 	return err == nil
 }

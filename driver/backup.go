@@ -1,9 +1,9 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
-	"errors"
 )
 
 // Backup writes a consistent copy of a live database to the folder dir, which must
@@ -16,7 +16,7 @@ func Backup(ctx context.Context, db *sql.DB, dir string) error {
 	}
 	session, err := database.NewSession()
 	if err != nil {
-		return err
+		return exported(err)
 	}
-	return errors.Join(session.Backup(ctx, dir), session.Close())
+	return exported(cmp.Or(session.Backup(ctx, dir), session.Close()))
 }

@@ -36,7 +36,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 		err = script.CheckNames(ctx)
 	}
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return &stmt{conn: c, script: script}, nil
 }
@@ -44,7 +44,7 @@ func (c *conn) PrepareContext(ctx context.Context, query string) (driver.Stmt, e
 func (c *conn) ExecContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Result, error) {
 	script, err := c.session.Prepare(query)
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return (&stmt{conn: c, script: script}).ExecContext(ctx, args)
 }
@@ -52,7 +52,7 @@ func (c *conn) ExecContext(ctx context.Context, query string, args []driver.Name
 func (c *conn) QueryContext(ctx context.Context, query string, args []driver.NamedValue) (driver.Rows, error) {
 	script, err := c.session.Prepare(query)
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return (&stmt{conn: c, script: script}).QueryContext(ctx, args)
 }
@@ -61,11 +61,11 @@ func (c *conn) Begin() (driver.Tx, error) { return c.BeginTx(context.Background(
 
 // BeginTx accepts every isolation level, since serializable satisfies them all.
 func (c *conn) BeginTx(ctx context.Context, options driver.TxOptions) (driver.Tx, error) {
-	if level := sql.IsolationLevel(options.Isolation); level > sql.LevelLinearizable {
-		return nil, fault.New(fault.Unsupported, "unknown isolation level %v", level)
+	if level := sql.IsolationLevel(options.Isolation); level < sql.LevelDefault || level > sql.LevelLinearizable {
+		return nil, failure(fault.Unsupported, "unknown isolation level %v", level)
 	}
 	if err := c.session.Begin(ctx, options.ReadOnly); err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return tx{c.session}, nil
 }
@@ -86,19 +86,19 @@ func (c *conn) ResetSession(context.Context) error {
 
 func (c *conn) IsValid() bool { return !c.session.Closed() }
 
-func (c *conn) Close() error { return c.session.Close() }
+func (c *conn) Close() error { return exported(c.session.Close()) }
 
 type tx struct{ session *engine.Session }
 
-func (t tx) Commit() error   { return t.session.Commit() }
-func (t tx) Rollback() error { return t.session.Rollback() }
+func (t tx) Commit() error   { return exported(t.session.Commit()) }
+func (t tx) Rollback() error { return exported(t.session.Rollback()) }
 
 // withConn calls use with Riffle's connection behind c.
 func withConn(c *sql.Conn, use func(*conn) error) error {
 	return c.Raw(func(raw any) error {
 		own, ok := raw.(*conn)
 		if !ok {
-			return fault.New(fault.Invalid, "the connection is a %T, and not Riffle's", raw)
+			return failure(fault.Invalid, "the connection is a %T, and not Riffle's", raw)
 		}
 		return use(own)
 	})

@@ -141,7 +141,8 @@ func TestBadDataSourceNames(t *testing.T) {
 func TestOpeningLeavesOtherFoldersAlone(t *testing.T) {
 	dir := t.TempDir()
 	must(t, os.WriteFile(filepath.Join(dir, "notes.txt"), []byte("mine"), 0o600))
-	for _, dsn := range []string{dir, filepath.Join(dir, "notes.txt"), filepath.Join(dir, "absent") + "?mode=ro"} {
+	absent := filepath.Join(dir, "absent")
+	for _, dsn := range []string{dir, filepath.Join(dir, "notes.txt"), absent + "?mode=ro", absent + "?mode=rw"} {
 		if err := open(t, dsn).Ping(); err == nil {
 			t.Errorf("%s opened", dsn)
 		}

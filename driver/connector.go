@@ -1,10 +1,10 @@
 package driver
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
-	"errors"
 	"io"
 
 	engine "github.com/riffledb/riffle/sql"
@@ -43,7 +43,7 @@ func (Driver) Open(dsn string) (driver.Conn, error) {
 		return nil, err
 	}
 	c, err := connector.Connect(context.Background())
-	return c, errors.Join(err, connector.Close())
+	return c, cmp.Or(err, connector.Close()) // The connection keeps the store open, so closing cannot fail.
 }
 
 // A Connector makes connections to one database, for [sql.OpenDB].
@@ -54,7 +54,7 @@ type Connector struct{ db *engine.Database }
 func NewConnector(dsn string) (*Connector, error) {
 	db, err := engine.NewDatabase(dsn)
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return &Connector{db: db}, nil
 }
@@ -63,7 +63,7 @@ func NewConnector(dsn string) (*Connector, error) {
 func (c *Connector) Connect(context.Context) (driver.Conn, error) {
 	session, err := c.db.NewSession()
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return &conn{session: session}, nil
 }
@@ -72,7 +72,7 @@ func (c *Connector) Connect(context.Context) (driver.Conn, error) {
 func (c *Connector) Driver() driver.Driver { return Driver{db: c.db} }
 
 // Close releases the database once its last connection has closed. [sql.DB.Close] calls it.
-func (c *Connector) Close() error { return c.db.Close() }
+func (c *Connector) Close() error { return exported(c.db.Close()) }
 
 // databaseOf returns the database behind db without taking one of its connections,
 // all of which the caller may be holding.
@@ -80,5 +80,5 @@ func databaseOf(db *sql.DB) (*engine.Database, error) {
 	if own, ok := db.Driver().(Driver); ok && own.db != nil {
 		return own.db, nil
 	}
-	return nil, fault.New(fault.Invalid, "the database was opened with a %T, and not with Riffle's driver", db.Driver())
+	return nil, failure(fault.Invalid, "the database was opened with a %T, and not with Riffle's driver", db.Driver())
 }

@@ -1,41 +1,79 @@
 package driver
 
-import "github.com/riffledb/riffle/vexec/fault"
+import (
+	"errors"
+	"io"
 
-// An Error is any failure that Riffle reports. Find it with [errors.As]. Its
-// fields are Code, Msg, Constraint (the name of the constraint that failed, if
-// one did), and Line and Col (from 1; zero if the failure has no place in the SQL).
-type Error = fault.Error
+	"github.com/riffledb/riffle/vexec/fault"
+)
 
-// A Code names a kind of failure. Codes are stable across releases; messages are not.
-type Code = fault.Code
+// An Error is any failure that Riffle reports. Find it with [errors.As].
+type Error struct {
+	Code       Code
+	Msg        string // for people; it may change from one release to the next
+	Constraint string // the name of the constraint that failed, if one did
+	// Line and Col give the offending token or else its statement, from 1. Col counts
+	// runes. Both are zero if the failure has no place in the SQL.
+	Line, Col int
+
+	cause error
+}
+
+// Error gives the message, behind the line and column if they are known.
+func (e *Error) Error() string { return (&fault.Error{Msg: e.Msg, Line: e.Line, Col: e.Col}).Error() }
+
+// Unwrap leads to the cause, such as [context.Canceled], [io/fs.ErrNotExist] or the error of a [Func].
+func (e *Error) Unwrap() error { return e.cause }
+
+// exported turns an error of the engine's into an [Error]. Every error leaves this package through it.
+func exported(err error) error {
+	if err == nil || err == io.EOF {
+		return err
+	}
+	e, ok := errors.AsType[*fault.Error](err)
+	if !ok {
+		return &Error{Code: CodeInternal, Msg: err.Error(), cause: err}
+	}
+	if e != err { // Its wrapper may say more.
+		return &Error{Code: Code(e.Code), Msg: err.Error(), Constraint: e.Constraint, cause: err}
+	}
+	return &Error{Code: Code(e.Code), Msg: e.Msg, Constraint: e.Constraint, Line: e.Line, Col: e.Col, cause: err}
+}
+
+// failure returns an error of this package's own.
+func failure(code fault.Code, format string, args ...any) error {
+	return exported(fault.New(code, format, args...))
+}
+
+// A Code names a kind of failure. Codes are stable across releases, which may add more.
+type Code string
 
 // The kinds of failure.
 const (
-	CodeSyntax        = fault.Syntax        // the text is not SQL
-	CodeInvalid       = fault.Invalid       // the SQL or an argument makes no sense
-	CodeUnsupported   = fault.Unsupported   // valid SQL that Riffle lacks
-	CodeNotFound      = fault.NotFound      // an unknown table, column, function or setting
-	CodeAlreadyExists = fault.AlreadyExists // the name is taken
-	CodeTypeMismatch  = fault.TypeMismatch  // no operator or function takes these types
-	CodeConversion    = fault.Conversion    // a value does not cast
-	CodeOutOfRange    = fault.OutOfRange    // overflow, or a value outside a function's domain
-	CodeCardinality   = fault.Cardinality   // a scalar subquery gave several rows
-	CodeNotNull       = fault.NotNull       // a NOT NULL constraint failed
-	CodeUnique        = fault.Unique        // a PRIMARY KEY or UNIQUE constraint failed
-	CodeCheck         = fault.Check         // a CHECK constraint failed
-	CodeForeignKey    = fault.ForeignKey    // a FOREIGN KEY constraint failed
-	CodeTransaction   = fault.Transaction   // not allowed in this transaction state
-	CodeReadOnly      = fault.ReadOnly      // a write to a read-only database or transaction
-	CodeBusy          = fault.Busy          // the writer's place did not come free in time
-	CodeLocked        = fault.Locked        // another process holds the database
-	CodeClosed        = fault.Closed        // the database or the statement is closed
-	CodeCanceled      = fault.Canceled      // the context ended
-	CodeForbidden     = fault.Forbidden     // external_access forbids it
-	CodeFile          = fault.File          // a data file is missing or malformed
-	CodeIO            = fault.IO            // the database's own storage failed
-	CodeCorrupt       = fault.Corrupt       // stored data is damaged, or is not Riffle's
-	CodeOutOfMemory   = fault.OutOfMemory   // memory_limit is too small for the statement
-	CodeLimitExceeded = fault.LimitExceeded // past a documented limit of size or nesting
-	CodeInternal      = fault.Internal      // a bug in Riffle
+	CodeSyntax        Code = "syntax"         // the text is not SQL
+	CodeInvalid       Code = "invalid"        // the SQL or an argument makes no sense
+	CodeUnsupported   Code = "unsupported"    // valid SQL that Riffle lacks
+	CodeNotFound      Code = "not_found"      // an unknown table, column, function or setting
+	CodeAlreadyExists Code = "already_exists" // the name is taken
+	CodeTypeMismatch  Code = "type_mismatch"  // no operator or function takes these types
+	CodeConversion    Code = "conversion"     // a value does not cast
+	CodeOutOfRange    Code = "out_of_range"   // overflow, or a value outside a function's domain
+	CodeCardinality   Code = "cardinality"    // a scalar subquery gave several rows
+	CodeNotNull       Code = "not_null"       // a NOT NULL constraint failed
+	CodeUnique        Code = "unique"         // a PRIMARY KEY or UNIQUE constraint failed
+	CodeCheck         Code = "check"          // a CHECK constraint failed
+	CodeForeignKey    Code = "foreign_key"    // a FOREIGN KEY constraint failed
+	CodeTransaction   Code = "transaction"    // not allowed in this transaction state
+	CodeReadOnly      Code = "read_only"      // a write to a read-only database or transaction
+	CodeBusy          Code = "busy"           // the writer's place did not come free in time
+	CodeLocked        Code = "locked"         // another process holds the database
+	CodeClosed        Code = "closed"         // the database or the statement is closed
+	CodeCanceled      Code = "canceled"       // the context ended
+	CodeForbidden     Code = "forbidden"      // external_access forbids it
+	CodeFile          Code = "file"           // a data file is missing or malformed
+	CodeIO            Code = "io"             // the database's own storage failed
+	CodeCorrupt       Code = "corrupt"        // stored data is damaged, or is not Riffle's
+	CodeOutOfMemory   Code = "out_of_memory"  // memory_limit is too small for the statement
+	CodeLimitExceeded Code = "limit_exceeded" // past a documented limit of size or nesting
+	CodeInternal      Code = "internal"       // a bug in Riffle
 )

@@ -13,7 +13,8 @@ import (
 
 // A Func is a scalar SQL function written in Go.
 type Func struct {
-	// Name hides a built-in function. Registering it again with other parameters adds an overload.
+	// Name hides a built-in function, so a later release cannot take it away. Registering it
+	// again with other parameters adds an overload.
 	Name string
 	// Impl is a Go function, perhaps variadic, that returns a value and perhaps an error.
 	//
@@ -38,12 +39,12 @@ func RegisterFunc(db *sql.DB, f Func) error {
 	if err != nil {
 		return err
 	}
-	return database.RegisterFunction(user)
+	return exported(database.RegisterFunction(user))
 }
 
 func (f Func) adapt() (function.User, error) {
 	refuse := func(why string, args ...any) (function.User, error) {
-		return function.User{}, fault.New(fault.Invalid, "cannot register %q: "+why, append([]any{f.Name}, args...)...)
+		return function.User{}, failure(fault.Invalid, "cannot register %q: "+why, append([]any{f.Name}, args...)...)
 	}
 	impl := reflect.ValueOf(f.Impl)
 	if f.Name == "" || impl.Kind() != reflect.Func || impl.IsNil() {

@@ -22,13 +22,14 @@ func TestRegisterFunc(t *testing.T) {
 		"describe": func(values ...any) string { return fmt.Sprintf("%#v", values) },
 		"or_zero":  func(n *int) *int { return map[bool]*int{true: new(0)}[n == nil] },
 		"weekday":  func(at time.Time, end []byte) []byte { return append([]byte(at.Weekday().String()), end...) },
+		"median":   func(i int) int { return -i },
 		"tick":     func() int64 { return calls.Add(1) },
 		"refuse":   func() (bool, error) { return false, refused },
 		"explode":  func(i int) string { return strings.Fields("")[i] },
 	} {
 		must(t, riffle.RegisterFunc(db, riffle.Func{Name: name, Impl: impl}))
 	}
-	expect(t, db, "a!", "SELECT upper('a')")
+	expect(t, db, "a! -1", "SELECT upper('a'), median(1)")
 	expect(t, db, "1.5 <nil> 0 <nil>", "SELECT half(3), half(NULL), or_zero(NULL), or_zero(4)")
 	expect(t, db, `[]interface {}{1, "x", interface {}(nil)}`, "SELECT describe(1, 'x', NULL)")
 	expect(t, db, "Thursday.", "SELECT decode(weekday(DATE '2024-02-29', encode('.')))")

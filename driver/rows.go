@@ -36,7 +36,7 @@ func (r *rows) Columns() []string { return r.source.Names() }
 func (r *rows) Next(dest []driver.Value) error {
 	row, err := r.source.Next()
 	if err != nil {
-		return err
+		return exported(err)
 	}
 	for i := range row {
 		if r.asText && !row[i].IsNull() {

@@ -38,7 +38,7 @@ func (s *stmt) ExecContext(ctx context.Context, named []driver.NamedValue) (driv
 	}
 	done, err := s.script.Exec(ctx, args)
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return result(done), nil
 }
@@ -50,7 +50,7 @@ func (s *stmt) QueryContext(ctx context.Context, named []driver.NamedValue) (dri
 	}
 	source, err := s.script.Query(ctx, args)
 	if err != nil {
-		return nil, err
+		return nil, exported(err)
 	}
 	return &rows{source: source, asText: ctx.Value(textKey{}) != nil}, nil
 }

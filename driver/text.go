@@ -5,15 +5,11 @@ import (
 	"github.com/riffledb/riffle/vexec/function"
 )
 
-// Split cuts SQL text at the semicolons that end statements, and leaves those out.
-// rest is what follows the last of them, which may be an unfinished statement.
-func Split(text string) (statements []string, rest string) { return engine.Split(text) }
+// SplitStatements cuts SQL text at the semicolons that end statements, and leaves those out.
+// rest is the unfinished statement or comment that follows, and is empty if there is none.
+func SplitStatements(text string) (statements []string, rest string) { return engine.Split(text) }
 
-// Complete reports whether text ends with a finished statement, so that a prompt
-// need not ask for another line.
-func Complete(text string) bool { return engine.Complete(text) }
-
-// QuoteName returns a table's or a column's name as SQL must spell it.
+// QuoteName returns a table's or a column's name as SQL must spell it: in double quotes, unless it needs none.
 func QuoteName(name string) string { return engine.QuoteName(name) }
 
 // Keywords lists the words of Riffle's SQL, for completion.

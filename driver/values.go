@@ -31,7 +31,7 @@ func (c *conn) convertArgs(named []driver.NamedValue) ([]engine.Arg, error) {
 	for i := range named {
 		value, err := fromGo(named[i].Value)
 		if err != nil {
-			return nil, fault.New(fault.Invalid, "argument %d: %w", named[i].Ordinal, err)
+			return nil, failure(fault.Invalid, "argument %d: %w", named[i].Ordinal, err)
 		}
 		c.args = append(c.args, engine.Arg{Name: named[i].Name, Value: value})
 	}
@@ -90,6 +90,9 @@ func fromRareGo(x any) (types.Value, error) {
 		}
 		return types.Value{}, fault.New(fault.OutOfRange, "%v is out of a HUGEINT's range", x)
 	}
+	if n, ok := unsigned(x); ok {
+		return fromGo(n)
+	}
 	plain, err := driver.DefaultParameterConverter.ConvertValue(x)
 	if err != nil {
 		return types.Value{}, err
@@ -99,6 +102,21 @@ func fromRareGo(x any) (types.Value, error) {
 		return fromGo(plain)
 	}
 	return types.Value{}, fault.New(fault.Unsupported, "unsupported type %T", x)
+}
+
+// unsigned finds an unsigned integer of any type, which database/sql's converter would
+// refuse or make negative if it is past the greatest int64.
+func unsigned(x any) (n uint64, ok bool) {
+	if _, converts := x.(driver.Valuer); converts {
+		return 0, false
+	}
+	switch v := reflect.ValueOf(x); {
+	case v.CanUint():
+		return v.Uint(), true
+	case v.Kind() == reflect.Pointer && !v.IsNil():
+		return unsigned(v.Elem().Interface())
+	}
+	return 0, false
 }
 
 // toGo converts a result. What it returns shares no memory with v.

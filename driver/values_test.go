@@ -35,6 +35,7 @@ func TestValuesRoundTrip(t *testing.T) {
 		{"INTEGER", sql.NullInt32{Int32: 5, Valid: true}, int64(5)},
 		{"HUGEINT", uint64(math.MaxUint64), "18446744073709551615"},
 		{"HUGEINT", new(big.Int).Lsh(big.NewInt(-1), 100), "-1267650600228229401496703205376"},
+		{"HUGEINT", new(uint(math.MaxUint)), "18446744073709551615"},
 		{"HUGEINT", 3, int64(3)},
 		{"DOUBLE", celsius(1.5), 1.5},
 		{"DOUBLE", math.Inf(-1), math.Inf(-1)},
@@ -90,6 +91,8 @@ func TestPlaceholders(t *testing.T) {
 	expect(t, db, "2 1 2", "SELECT $2, $1, ?2", 1, 2)
 	expect(t, db, "1 2 1", "SELECT $a, :b, $a", sql.Named("b", 2), sql.Named("a", 1))
 	expect(t, db, "1 2 1", "SELECT $a, $b, $a", 1, 2)
+	expect(t, db, "3 1", "SELECT $3, $1", 1, 2, 3)
+	expect(t, db, "1 3", "SELECT :A, $3", 2, sql.Named("a", 1), 3)
 	expect(t, db, "2 1", "SELECT ?, $a", sql.Named("a", 1), 2)
 	exec(t, db, "CREATE TABLE t (a INTEGER)")
 	exec(t, db, "INSERT INTO t VALUES (?); INSERT INTO t VALUES (?), (?)", 1, 2, 3)

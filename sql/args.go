@@ -1,9 +1,9 @@
 package sql
 
 import (
-	"slices"
+	"strings"
 
-	"github.com/riffledb/riffle/catalog"
+	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
 )
@@ -16,96 +16,91 @@ type Arg struct {
 	Value types.Value
 }
 
-// checkArgs makes sure that every placeholder has an argument, and every argument a placeholder.
-func (s *Script) checkArgs(args []Arg) error {
-	wanted, taken := 0, 0
-	for i := range s.statements {
-		stmt := &s.statements[i]
-		position := stmt.firstPosition(taken)
-		for _, name := range stmt.Params {
-			if findArg(args, name) < 0 {
-				position++
+// A dealer hands a script's arguments to its statements, in order.
+type dealer struct {
+	args    []Arg
+	unnamed []int          // positions in args, like the values of named
+	named   map[string]int // by lower-case name
+	used    []bool
+	taken   int // of unnamed, by the statements so far
+}
+
+// start makes sure that every placeholder has an argument, and every argument a placeholder.
+func (d *dealer) start(statements []statement, args []Arg) error {
+	d.index(args)
+	wanted, unserved := 0, ""
+	for i := range statements {
+		d.deal(statements[i].Parsed, func(p ast.Placeholder, arg, position int) {
+			if arg >= 0 {
+				d.used[arg] = true
+			} else if unserved == "" {
+				unserved = p.Name
 			}
-		}
-		if !stmt.Numbered {
-			taken = position
-		}
-		wanted = max(wanted, position)
+			wanted = max(wanted, position)
+		})
 	}
-	given := 0
+	d.taken = 0
 	for i := range args {
-		if name := args[i].Name; name == "" {
-			given++
-		} else if !s.hasPlaceholder(name) {
+		if name := args[i].Name; name != "" && !d.used[d.named[strings.ToLower(name)]] {
 			return fault.New(fault.Invalid, "the statement has no placeholder named %q", name)
 		}
 	}
-	switch {
+	switch given := len(d.unnamed); {
 	case given == wanted:
 		return nil
-	case given < len(args):
-		return s.missingName(args, given, wanted)
+	case given == len(args):
+		return fault.New(fault.Invalid, "the statement takes %d arguments, and was given %d", wanted, given)
+	case given < wanted && unserved != "":
+		return fault.New(fault.Invalid, "the placeholder %q has no argument", unserved)
+	default:
+		return fault.New(fault.Invalid, "the statement takes %d arguments without a name, and was given %d", wanted, given)
 	}
-	return fault.New(fault.Invalid, "the statement takes %d arguments, and was given %d", wanted, given)
 }
 
-func (s *Script) missingName(args []Arg, given, wanted int) error {
-	for i := range s.statements {
-		for _, name := range s.statements[i].Params {
-			if given < wanted && name != "" && findArg(args, name) < 0 {
-				return fault.New(fault.Invalid, "the placeholder %q has no argument", name)
+func (d *dealer) index(args []Arg) {
+	d.args, d.unnamed, d.used, d.taken = args, d.unnamed[:0], d.used[:0], 0
+	clear(d.named)
+	for i := range args {
+		d.used = append(d.used, false)
+		switch {
+		case args[i].Name == "":
+			d.unnamed = append(d.unnamed, i)
+		case d.named == nil:
+			d.named = map[string]int{strings.ToLower(args[i].Name): i}
+		default:
+			d.named[strings.ToLower(args[i].Name)] = i
+		}
+	}
+}
+
+// next appends the arguments of the next statement to params.
+func (d *dealer) next(stmt *ast.Parsed, params []types.Value) []types.Value {
+	d.deal(stmt, func(_ ast.Placeholder, arg, position int) {
+		if arg < 0 {
+			arg = d.unnamed[position-1]
+		}
+		params = append(params, d.args[arg].Value)
+	})
+	return params
+}
+
+// deal calls serve for each placeholder of the next statement, with the argument of its
+// name. If there is none, arg is -1 and position counts the unnamed ones from 1.
+func (d *dealer) deal(stmt *ast.Parsed, serve func(p ast.Placeholder, arg, position int)) {
+	before := d.taken
+	if stmt.Numbered {
+		before = 0
+	}
+	for _, p := range stmt.Params {
+		if p.Name != "" {
+			if arg, ok := d.named[strings.ToLower(p.Name)]; ok {
+				serve(p, arg, 0)
+				before--
+				continue
 			}
 		}
-	}
-	return fault.New(fault.Invalid, "the statement takes %d arguments without a name, and was given %d", wanted, given)
-}
-
-func (s *Script) hasPlaceholder(name string) bool {
-	return slices.ContainsFunc(s.statements, func(stmt statement) bool {
-		return slices.ContainsFunc(stmt.Params, func(param string) bool { return catalog.SameName(param, name) })
-	})
-}
-
-// takeArgs appends the statement's arguments, which checkArgs has passed, to params.
-// taken counts the arguments without a name that the statements so far used up.
-func (s *statement) takeArgs(params []types.Value, args []Arg, taken int) (_ []types.Value, nowTaken int) {
-	next := 0
-	advance := func() types.Value {
-		for args[next].Name != "" {
-			next++
-		}
-		next++
-		return args[next-1].Value
-	}
-	if len(s.Params) == 0 {
-		return params, taken
-	}
-	for range s.firstPosition(taken) {
-		advance()
-	}
-	for _, name := range s.Params {
-		if i := findArg(args, name); i >= 0 {
-			params = append(params, args[i].Value)
-			continue
-		}
-		params = append(params, advance())
-		if !s.Numbered {
-			taken++
+		if serve(p, -1, before+p.Number); !stmt.Numbered {
+			d.taken++
 		}
 	}
-	return params, taken
-}
-
-func (s *statement) firstPosition(taken int) int {
-	if s.Numbered {
-		return 0
-	}
-	return taken
-}
-
-func findArg(args []Arg, name string) int {
-	if name == "" {
-		return -1
-	}
-	return slices.IndexFunc(args, func(arg Arg) bool { return catalog.SameName(arg.Name, name) })
 }

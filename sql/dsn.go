@@ -2,6 +2,7 @@ package sql
 
 import (
 	"net/url"
+	"path/filepath"
 	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/setting"
@@ -10,8 +11,9 @@ import (
 
 // A config is what a data source name says.
 type config struct {
-	path     string // empty for a database in memory
-	readOnly bool
+	path      string // empty for a database in memory
+	readOnly  bool
+	mustExist bool
 	// smallLimits makes storage fold and merge within dozens of rows, for tests.
 	smallLimits bool
 	settings    setting.Values
@@ -29,6 +31,9 @@ func parseDSN(dsn string) (config, error) {
 		var err error
 		if c.path, err = url.PathUnescape(strings.TrimPrefix(escaped, "//")); err != nil {
 			return config{}, fault.New(fault.Invalid, "bad path in the data source name: %w", err)
+		}
+		if rest, ok := strings.CutPrefix(c.path, "/"); ok && filepath.VolumeName(rest) != "" {
+			c.path = rest // file:///C:/data, on Windows
 		}
 	}
 	if c.path == ":memory:" {
@@ -73,11 +78,11 @@ func (c *config) setMode(value string) error {
 	case "ro":
 		c.readOnly = true
 	case "rw", "rwc":
-		c.readOnly = false
+		c.readOnly, c.mustExist = false, value == "rw"
 	case "memory":
 		c.path = ""
 	default:
-		return fault.New(fault.Invalid, "mode cannot be %q: it takes ro, rw or memory", value)
+		return fault.New(fault.Invalid, "mode cannot be %q: it takes ro, rw, rwc or memory", value)
 	}
 	return nil
 }

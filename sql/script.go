@@ -129,13 +129,13 @@ func (s *Script) Query(ctx context.Context, args []Arg) (*Rows, error) {
 
 // each calls run for each statement, with its arguments in the session's environment.
 func (s *Script) each(args []Arg, run func(stmt *statement, isLast bool) error) error {
-	if err := s.checkArgs(args); err != nil {
+	env, dealer, callers := &s.session.env, &s.session.dealer, s.session.txn
+	if err := dealer.start(s.statements, args); err != nil {
 		return err
 	}
-	env, taken, callers := &s.session.env, 0, s.session.txn
 	for i := range s.statements {
 		stmt := &s.statements[i]
-		env.Params, taken = stmt.takeArgs(env.Params[:0], args, taken)
+		env.Params = dealer.next(stmt.Parsed, env.Params[:0])
 		err := run(stmt, i == len(s.statements)-1)
 		if len(s.statements) > maxPlannedStatements {
 			stmt.plans = nil

@@ -35,10 +35,11 @@ type Session struct {
 	// Queries that are still running may read these, through SQL functions.
 	lastInsertID, lastChanged atomic.Int64
 
-	// call and env belong to the running statement. They live here so that one
+	// These belong to the running statement. They live here so that one
 	// costs no allocation, and so that cached plans can keep a pointer to env.
 	call    call
 	env     function.Env
+	dealer  dealer
 	scratch []types.Value
 }
 

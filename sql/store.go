@@ -68,6 +68,9 @@ func findOrOpenLocked(c *config) (s *store, isNew bool, err error) {
 		if s.path, err = filepath.Abs(c.path); err != nil {
 			return nil, false, fault.New(fault.IO, "cannot open %q: %w", c.path, err)
 		}
+		if _, err := os.Stat(s.path); err != nil && c.mustExist {
+			return nil, false, fault.New(fault.IO, "mode=rw opens only a database that exists: %w", err)
+		}
 		if shared := findLocked(s.path); shared != nil {
 			shared.users++
 			return shared, false, nil

@@ -11,9 +11,6 @@ func Split(text string) (statements []string, rest string) {
 	return statements, text[end:]
 }
 
-// Complete reports whether text ends with a finished statement.
-func Complete(text string) bool { return parse.Complete(text) }
-
 // QuoteName returns a name as SQL must spell it.
 func QuoteName(name string) string { return parse.QuoteName(name) }
 

@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"os/signal"
+	"strconv"
 	"strings"
 
 	riffle "github.com/riffledb/riffle/driver"
@@ -68,9 +69,12 @@ func parseArgs(args []string, stderr io.Writer) (options, error) {
 		return nil
 	})
 	for mode, name := range map[string]string{"csv": "CSV", "json": "JSON", "markdown": "Markdown tables"} {
-		flags.BoolFunc(mode, "print results as "+name, func(string) error {
-			opts.mode = mode
-			return nil
+		flags.BoolFunc(mode, "print results as "+name, func(value string) error {
+			on, err := strconv.ParseBool(value)
+			if on {
+				opts.mode = mode
+			}
+			return err
 		})
 	}
 	flags.BoolVar(&opts.readOnly, "readonly", false, "refuse all writes")
@@ -120,8 +124,7 @@ func (o options) session(stdin io.Reader, stdout, stderr io.Writer) (err error) 
 	case isTerminal(stdin):
 		err = s.interact(o.dsn)
 	default:
-		// Ctrl-C is left to end the process, which may be waiting on the pipe.
-		err = s.runScript(context.Background(), "", stdin)
+		err = interruptible(func(ctx context.Context) error { return s.runScript(ctx, "", stdin) })
 	}
 	if errors.Is(err, errQuit) {
 		return nil

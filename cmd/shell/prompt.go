@@ -65,7 +65,7 @@ func (s *shell) readAndRun(editor *liner.State) error {
 		}
 		lines = append(lines, line)
 		text := strings.Join(lines, "\n")
-		if strings.HasPrefix(strings.TrimSpace(text), ".") || riffle.Complete(text) {
+		if strings.HasPrefix(strings.TrimSpace(text), ".") || isComplete(text) {
 			remember(editor, lines)
 			return interruptible(func(ctx context.Context) error {
 				return s.runScript(ctx, "", strings.NewReader(text))
@@ -87,7 +87,7 @@ func remember(editor *liner.State, lines []string) {
 	joinable := true
 	for i := range lines[:len(lines)-1] {
 		// Unless a semicolon could end the text here, the line ends in a string or a comment.
-		joinable = joinable && !strings.Contains(lines[i], "--") && riffle.Complete(strings.Join(lines[:i+1], "\n")+";")
+		joinable = joinable && !strings.Contains(lines[i], "--") && isComplete(strings.Join(lines[:i+1], "\n")+";")
 	}
 	if joinable {
 		lines = []string{strings.Join(lines, " ")}

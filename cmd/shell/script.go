@@ -20,7 +20,7 @@ type script struct {
 
 // runScript runs SQL and dot commands up to the first error.
 func (s *shell) runScript(ctx context.Context, name string, input io.Reader) error {
-	sc, lines := &script{shell: s, name: name}, bufio.NewReader(input)
+	sc, lines := &script{shell: s, name: name}, bufio.NewReaderSize(impatientReader{ctx, input}, 64<<10)
 	for {
 		line, readErr := lines.ReadString('\n')
 		if readErr != nil && !errors.Is(readErr, io.EOF) {
@@ -35,10 +35,33 @@ func (s *shell) runScript(ctx context.Context, name string, input io.Reader) err
 	}
 }
 
+// An impatientReader stops waiting for a pipe once its context ends. The read that it
+// gives up may still fill the buffer, so the caller must then drop that.
+type impatientReader struct {
+	ctx   context.Context
+	input io.Reader
+}
+
+func (r impatientReader) Read(buffer []byte) (int, error) {
+	var n int
+	done := make(chan error, 1)
+	go func() {
+		var err error
+		n, err = r.input.Read(buffer)
+		done <- err
+	}()
+	select {
+	case err := <-done:
+		return n, err
+	case <-r.ctx.Done():
+		return 0, r.ctx.Err()
+	}
+}
+
 // add takes a line, with its line end.
 func (sc *script) add(ctx context.Context, line string) error {
 	trimmed := strings.TrimSpace(line)
-	if strings.HasPrefix(trimmed, ".") && !sc.unfinished() {
+	if strings.HasPrefix(trimmed, ".") && isComplete(sc.pending.String()) {
 		if err := sc.run(ctx, false); err != nil {
 			return err
 		}
@@ -54,14 +77,17 @@ func (sc *script) add(ctx context.Context, line string) error {
 	return nil
 }
 
-// unfinished reports whether the input ends within a statement or a comment.
-func (sc *script) unfinished() bool { return !riffle.Complete(sc.pending.String()) }
+// isComplete reports whether text does not end within a statement or a comment.
+func isComplete(text string) bool {
+	_, rest := riffle.SplitStatements(text)
+	return rest == ""
+}
 
 // run runs the whole statements that are pending; at the end of the input, the
 // last needs no semicolon. An error discards the rest.
 func (sc *script) run(ctx context.Context, atEnd bool) error {
 	text := sc.pending.String()
-	statements, rest := riffle.Split(text)
+	statements, rest := riffle.SplitStatements(text)
 	if atEnd && rest != "" {
 		statements, rest = append(statements, strings.TrimRight(rest, " \t\r\n")), ""
 	}

@@ -3,6 +3,8 @@
 package main
 
 import (
+	"errors"
+	"io"
 	"os"
 	"os/exec"
 	"path/filepath"
@@ -141,4 +143,25 @@ func TestTablesFitTheWindow(t *testing.T) {
 	}
 	term.press("", "4 columns (3 shown)", firstPrompt)
 	term.leave()
+}
+
+func TestCtrlCOnAPipeClosesTheDatabase(t *testing.T) {
+	dir := t.TempDir()
+	cmd := exec.CommandContext(t.Context(), os.Args[0], dir, "-csv")
+	var stderr strings.Builder
+	cmd.Env, cmd.Stderr = append(os.Environ(), asShell+"=1"), &stderr
+	stdin, inErr := cmd.StdinPipe()
+	stdout, outErr := cmd.StdoutPipe()
+	if err := errors.Join(inErr, outErr, cmd.Start()); err != nil {
+		t.Fatal(err)
+	}
+	_, inErr = io.WriteString(stdin, "CREATE TABLE t AS SELECT 1 AS a; BEGIN; DELETE FROM t RETURNING a;\nCOMMIT")
+	_, outErr = stdout.Read(make([]byte, 1))
+	if err := errors.Join(inErr, outErr, cmd.Process.Signal(os.Interrupt)); err != nil {
+		t.Fatal(err)
+	}
+	if err := cmd.Wait(); cmd.ProcessState.ExitCode() != exitFailure || stderr.String() != "Interrupted.\n" {
+		t.Errorf("the shell ended with %v: %s", err, &stderr)
+	}
+	same(t, succeed(t, "FROM t", dir, "-csv"), "a\n1\n")
 }

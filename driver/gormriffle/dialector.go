@@ -17,15 +17,20 @@ import (
 )
 
 // Open returns a dialector for a data source name.
-func Open(dsn string) gorm.Dialector { return dialector{dsn: dsn} }
+func Open(dsn string) gorm.Dialector { return New(Config{DSN: dsn}) }
 
-// New returns a dialector for a Riffle database that is already open, such as a *sql.DB.
-func New(pool gorm.ConnPool) gorm.Dialector { return dialector{pool: pool} }
-
-type dialector struct {
-	dsn  string
-	pool gorm.ConnPool
+// Config holds the options of [New].
+type Config struct {
+	// DSN is a data source name, which is opened if Conn is nil.
+	DSN string
+	// Conn is a Riffle database that is already open, such as a *sql.DB.
+	Conn gorm.ConnPool
 }
+
+// New returns a dialector with options.
+func New(config Config) gorm.Dialector { return dialector{config} }
+
+type dialector struct{ config Config }
 
 var (
 	_ gorm.SavePointerDialectorInterface = dialector{}
@@ -35,8 +40,8 @@ var (
 func (dialector) Name() string { return riffle.Name }
 
 func (d dialector) Initialize(db *gorm.DB) error {
-	if db.ConnPool = d.pool; d.pool == nil {
-		pool, err := sql.Open(riffle.Name, d.dsn)
+	if db.ConnPool = d.config.Conn; db.ConnPool == nil {
+		pool, err := sql.Open(riffle.Name, d.config.DSN)
 		if err != nil {
 			return err
 		}

@@ -29,10 +29,11 @@ type Literal struct {
 	Text string
 }
 
-// A Param is a placeholder for the statement's argument number Index, from 0.
+// A Param is a use of the placeholder at Index in [Parsed.Params].
 type Param struct {
 	Pos
-	Index int
+	Index  int
+	Number int // that of the placeholder
 }
 
 // A ColumnRef is [[Schema.]Table.]Name. The bare words current_date,

@@ -18,8 +18,7 @@ func (p Pos) Span() fault.Span { return fault.Span(p) }
 // without regard to case, quoted or not. An absent name has an empty Text.
 type Name struct {
 	Pos
-	Text   string
-	Quoted bool
+	Text string
 }
 
 // An ObjectName names a table, view or index.

@@ -122,9 +122,10 @@ const (
 // A SetOp combines two bodies. A chain leans left, and may be thousands deep.
 type SetOp struct {
 	Pos
-	Kind SetKind
-	All  bool
-	L, R Body
+	Kind   SetKind
+	All    bool
+	ByName bool // pairs the columns of a UNION by their names
+	L, R   Body
 }
 
 // A Values is a list of rows, all of one length.
@@ -143,6 +144,8 @@ type Table interface {
 type Alias struct {
 	Name    Name
 	Columns []Name
+	// Exhaustive requires a name for every column.
+	Exhaustive bool
 }
 
 // A TableRef names a table, view or CTE.
@@ -152,12 +155,11 @@ type TableRef struct {
 	Alias Alias
 }
 
-// A Derived is a parenthesised query, or VALUES, in FROM.
+// A Derived is a parenthesised query, or VALUES, in FROM. The word LATERAL changes nothing.
 type Derived struct {
 	Pos
-	Lateral bool
-	Query   *Query
-	Alias   Alias
+	Query *Query
+	Alias Alias
 }
 
 // A TableFunc is a call in FROM, such as read_csv('f', header = true).

@@ -5,12 +5,16 @@ package ast
 type Parsed struct {
 	Pos
 	Stmt Stmt
-	Text string // the statement's own text, without its semicolon
-	// Params has an entry for each argument, by [Param.Index]: its name without
-	// the sign, or "" if it has none. ?N and $N have the index N-1; a bare ? and
-	// a new name take the one after the highest so far.
-	Params   []string
+	// Params lists the distinct placeholders by [Param.Index], in the order of their numbers.
+	Params   []Placeholder
 	Numbered bool // some parameter is written as ?N or $N
+}
+
+// A Placeholder is one parameter of a statement, however often it is written.
+type Placeholder struct {
+	Name string // without its sign; empty if it has none
+	// Number is the N of ?N and $N. A bare ? and a new name take the one after the highest so far.
+	Number int
 }
 
 // A Stmt is a statement: a [Query], or a type of this file or of schema.go.
@@ -160,9 +164,8 @@ type Describe struct {
 // A Pragma is PRAGMA Name, PRAGMA Name = value or PRAGMA Name(values).
 type Pragma struct {
 	Pos
-	Name   Name   // lower case
-	Args   []Expr // each a [Literal] or a [Param]; a bare word is a String
-	Assign bool   // written with =
+	Name Name   // lower case
+	Args []Expr // each a [Literal] or a [Param]; a bare word is a String
 }
 
 // A Vacuum is VACUUM [Table].

@@ -26,6 +26,11 @@ func bindText(ctx *Context, text string) (*Statement, error) {
 	if err != nil {
 		return nil, err
 	}
+	given := ctx.Env.Params
+	ctx.Env.Params = nil
+	for _, p := range script[0].Params {
+		ctx.Env.Params = append(ctx.Env.Params, given[p.Number-1])
+	}
 	var change *Change
 	switch stmt := script[0].Stmt.(type) {
 	case *ast.Query:

@@ -16,6 +16,10 @@ func (f *frame) callExpr(call *ast.Call) (*expr.Expr, error) {
 	switch {
 	case call.Over != nil && (isAggregate || window.Exists(name)):
 		return f.windowCall(call)
+	case isScalar && plain && call.Over == nil && name == "current_setting":
+		return f.currentSetting(call)
+	case isScalar && plain && call.Over == nil: // A program's function hides an aggregate too.
+		return f.apply(call, name, call.Args...)
 	case plain && call.Over == nil && (name == "grouping" || name == "grouping_id"):
 		return f.groupingCall(call)
 	case plain && len(call.Args) > 1 && (name == "min" || name == "max"):
@@ -23,10 +27,6 @@ func (f *frame) callExpr(call *ast.Call) (*expr.Expr, error) {
 		return f.apply(call, map[string]string{"min": "least", "max": "greatest"}[name], call.Args...)
 	case isAggregate:
 		return f.aggregateCall(call)
-	case isScalar && plain && call.Over == nil && name == "current_setting":
-		return f.currentSetting(call)
-	case isScalar && plain && call.Over == nil:
-		return f.apply(call, name, call.Args...)
 	case isScalar:
 		return nil, errorAt(call, fault.Invalid,
 			"%s() is not an aggregate, so it takes no *, DISTINCT, ORDER BY, FILTER or OVER", name)

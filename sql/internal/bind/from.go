@@ -39,6 +39,9 @@ func (b *binder) from(e env, from ast.Table) (plan.Node, *scope, error) {
 
 // expose makes rel an item of FROM, called name unless it has an alias.
 func expose(rel relation, name string, alias ast.Alias) (plan.Node, *scope, error) {
+	if alias.Exhaustive && len(alias.Columns) != len(rel.columns) {
+		return nil, nil, wrongWidth(alias.Name, len(rel.columns), len(alias.Columns))
+	}
 	columns, err := renamed(rel.columns, alias.Columns)
 	if err != nil {
 		return nil, nil, err

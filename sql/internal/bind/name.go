@@ -67,7 +67,7 @@ func (n *namer) expr(e ast.Expr) {
 	case *ast.Literal:
 		n.literal(e)
 	case *ast.Param:
-		n.write("$" + strconv.Itoa(e.Index+1))
+		n.write("$" + strconv.Itoa(e.Number))
 	case *ast.Unary:
 		n.write(pick(e.Op == ast.Not, "(NOT ?)", "("+string(e.Op)+"(?))"), e.X)
 	case *ast.Binary:

@@ -5,6 +5,7 @@ import (
 
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/plan"
+	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
 )
 
@@ -16,6 +17,9 @@ func (b *binder) recursive(e env, q *ast.Query, misplaced error) (relation, erro
 	union, ok := q.Body.(*ast.SetOp)
 	if !ok || union.Kind != ast.Union {
 		return relation{}, misplaced
+	}
+	if union.ByName {
+		return relation{}, errorAt(union, fault.Unsupported, "a recursive CTE cannot use UNION BY NAME")
 	}
 	// Recursive CTEs within each other are bound twice at each level.
 	if err := b.grow(q, q.End-q.Start); err != nil {

@@ -2,6 +2,7 @@ package bind
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/plan"
@@ -19,18 +20,22 @@ func (b *binder) setOp(e env, op *ast.SetOp) (relation, error) {
 	}
 	operands := operandsOf(op)
 	rels := make([]relation, len(operands))
-	var branches [][]column
 	for i, operand := range operands {
 		var err error
 		if rels[i], err = b.body(e, operand); err != nil {
 			return relation{}, err
 		}
-		if err := checkWidth(operand, op.Kind, len(rels[0].columns), len(rels[i].columns)); err != nil {
+	}
+	if op.ByName {
+		if err := b.alignByName(operands, rels); err != nil {
 			return relation{}, err
 		}
-		branches = append(append(branches, rels[i].columns), rels[i].branches...)
 	}
-	columns, err := commonColumns(operands, rels)
+	var branches [][]column
+	for _, rel := range rels {
+		branches = append(append(branches, rel.columns), rel.branches...)
+	}
+	columns, err := commonColumns(op.Kind, operands, rels)
 	if err != nil {
 		return relation{}, err
 	}
@@ -58,7 +63,7 @@ func operandsOf(op *ast.SetOp) []ast.Body {
 	rest := op.L
 	for op.Kind == ast.Union {
 		left, ok := rest.(*ast.SetOp)
-		if !ok || left.Kind != ast.Union || op.All && !left.All {
+		if !ok || left.Kind != ast.Union || op.All && !left.All || op.ByName != left.ByName {
 			break
 		}
 		operands, rest = append(operands, left.R), left.L
@@ -66,6 +71,40 @@ func operandsOf(op *ast.SetOp) []ast.Body {
 	operands = append(operands, rest)
 	slices.Reverse(operands)
 	return operands
+}
+
+// alignByName gives each of rels a column for every name that any has, in one order. Those that it lacks are NULL.
+func (b *binder) alignByName(operands []ast.Body, rels []relation) error {
+	var names []string
+	positions := map[string]int{}
+	for _, rel := range rels {
+		for _, c := range rel.columns {
+			if _, known := positions[strings.ToLower(c.name)]; !known {
+				positions[strings.ToLower(c.name)], names = len(names), append(names, c.name)
+			}
+		}
+	}
+	for i, rel := range rels {
+		if err := b.grow(operands[i], len(names)-len(rel.columns)); err != nil {
+			return err
+		}
+		columns, items := make([]column, len(names)), plan.Pass(distinctColumns(rel.columns))
+		for _, c := range rel.columns {
+			place := &columns[positions[strings.ToLower(c.name)]]
+			if place.name != "" {
+				return errorAt(operands[i], fault.Invalid, "this operand of UNION BY NAME has two columns called %q", c.name)
+			}
+			*place = c
+		}
+		for j, name := range names {
+			if columns[j].name == "" {
+				columns[j] = b.newColumn(name, types.Null)
+				items = append(items, plan.Assignment{ID: columns[j].ID, Expr: expr.NewConst(types.Value{})})
+			}
+		}
+		rels[i] = relation{node: &plan.Project{Input: rel.node, Items: items}, columns: columns}
+	}
+	return nil
 }
 
 func checkWidth(at ast.Node, kind ast.SetKind, first, other int) error {
@@ -77,9 +116,12 @@ func checkWidth(at ast.Node, kind ast.SetKind, first, other int) error {
 }
 
 // commonColumns returns the first operand's columns, with types that hold every operand's.
-func commonColumns(operands []ast.Body, rels []relation) ([]column, error) {
+func commonColumns(kind ast.SetKind, operands []ast.Body, rels []relation) ([]column, error) {
 	columns := slices.Clone(rels[0].columns)
 	for operand, rel := range rels {
+		if err := checkWidth(operands[operand], kind, len(columns), len(rel.columns)); err != nil {
+			return nil, err
+		}
 		for i, c := range rel.columns {
 			common, ok := types.Common(columns[i].Type, c.Type)
 			if !ok && (c.Type == types.Varchar || columns[i].Type == types.Varchar) {

@@ -21,8 +21,7 @@ func (f *frame) subquery(q *ast.Query, kind plan.JoinKind, width int) (*plan.Joi
 		return nil, nil, err
 	}
 	if width > 0 && len(rel.columns) != width {
-		return nil, nil, errorAt(q, fault.Invalid, "the subquery has %s, and must have %d",
-			count(len(rel.columns), "column"), width)
+		return nil, nil, wrongWidth(q, len(rel.columns), width)
 	}
 	join := &plan.Join{Kind: kind, Right: rel.node, Lateral: f.lent > lent}
 	if kind == plan.MarkJoin {
@@ -30,6 +29,10 @@ func (f *frame) subquery(q *ast.Query, kind plan.JoinKind, width int) (*plan.Joi
 	}
 	f.prelude.steps = append(f.prelude.steps, join)
 	return join, rel.columns, nil
+}
+
+func wrongWidth(subquery ast.Node, has, wanted int) error {
+	return errorAt(subquery, fault.Invalid, "the subquery has %s, and must have %d", count(has, "column"), wanted)
 }
 
 // scalarSubquery binds a subquery that gives at most one row, of width columns.

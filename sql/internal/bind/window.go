@@ -168,9 +168,6 @@ func (f *frame) windowFrame(call *windowCall, written *ast.Frame) (err error) {
 		return nil
 	}
 	start, end := written.Start.Kind, written.End.Kind
-	if start > end || start == ast.UnboundedFollowing || end == ast.UnboundedPreceding {
-		return errorAt(written, fault.Invalid, "the frame starts after it ends")
-	}
 	call.Frame = window.Frame{
 		Unit: frameUnits[written.Unit], Start: frameEdges[start], End: frameEdges[end],
 		Exclude: frameExclusions[written.Exclude],

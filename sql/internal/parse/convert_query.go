@@ -18,7 +18,8 @@ func (c *converter) query(node tree.Node, q *ast.Query) {
 	var order *tree.OrderByClause
 	switch node := node.(type) {
 	case *tree.SelectStmt:
-		with, order, q.Body = node.With, node.OrderBy, c.body(node)
+		with, order = node.With, node.OrderBy
+		q.Body, _ = c.body(node)
 	case *tree.SetOprStmt:
 		with, order, q.Body = node.With, node.OrderBy, c.setOperations(node.SelectList.Selects)
 	default:
@@ -55,7 +56,7 @@ func (c *converter) setOperations(selects []tree.Node) ast.Body {
 	var tight *ast.Body // where the last operand of UNION or EXCEPT hangs
 	for _, node := range selects {
 		s := expect(c, node, &tree.SelectStmt{})
-		right := c.body(s)
+		right, byName := c.body(s)
 		if result == nil || s.AfterSetOperator == nil {
 			result, tight = right, &result
 			continue
@@ -65,29 +66,30 @@ func (c *converter) setOperations(selects []tree.Node) ast.Body {
 		if op.Kind != ast.Intersect {
 			place, tight = &result, &op.R
 		}
-		op.L, op.R, op.Pos = *place, right, cover(*place, right)
+		op.L, op.R, op.Pos, op.ByName = *place, right, cover(*place, right), byName
 		*place = &op
 	}
 	return result
 }
 
-func (c *converter) body(s *tree.SelectStmt) ast.Body {
+func (c *converter) body(s *tree.SelectStmt) (body ast.Body, byName bool) {
 	if s.Fields != nil {
-		switch node := c.marker(s.Fields.Fields[0].Expr).node.(type) {
+		m := c.marker(s.Fields.Fields[0].Expr)
+		switch node := m.node.(type) {
 		case *ast.Select:
 			c.selectBlock(s, node)
-			return node
+			return node, m.byName
 		case *ast.Values:
-			return node
+			return node, m.byName
 		case *ast.Query:
 			if isBare(node) && node.Body != nil {
-				return node.Body
+				return node.Body, m.byName
 			}
-			return node
+			return node, m.byName
 		}
 	}
 	c.confused()
-	return &ast.Select{}
+	return &ast.Select{}, false
 }
 
 func (c *converter) selectBlock(s *tree.SelectStmt, block *ast.Select) {

@@ -26,7 +26,7 @@ func (c *cursor) constant() ast.Expr {
 	lit := &ast.Literal{Pos: c.posOf(t)}
 	switch {
 	case t.kind == tokenParam:
-		return &ast.Param{Pos: lit.Pos, Index: int(t.link)}
+		return &ast.Param{Pos: lit.Pos, Index: int(t.link), Number: c.params[t.link].Number}
 	case t.kind == tokenString:
 		lit.Kind, lit.Text = ast.String, c.unquote(t)
 	case t.kind == tokenBlob:

@@ -27,7 +27,7 @@ func (c *cursor) name() ast.Name {
 // label reads a name after AS or a dot, where any word will do.
 func (c *cursor) label() ast.Name {
 	start, t := c.index, c.peek()
-	name := ast.Name{Quoted: t.kind != tokenWord}
+	var name ast.Name
 	switch {
 	case t.key == "[" && c.tokenAt(int(t.link)).key == "]":
 		name.Text = c.text[c.posOf(t).End:c.posOf(c.tokenAt(int(t.link))).Start]

@@ -39,6 +39,7 @@ type entry struct {
 	strength strength
 	postfix  bool
 	targets  []ast.Name // the columns of an assignment
+	byName   bool       // for a body, that BY NAME comes before it
 	used     bool
 }
 

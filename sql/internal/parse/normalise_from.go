@@ -95,7 +95,7 @@ func (n *normaliser) table() {
 	lateral := n.accept("lateral")
 	switch t := n.peek(); {
 	case n.queryAt(n.index) && (t.key == "(" || t.key == "values"):
-		n.derived(start, lateral)
+		n.derived(start)
 	case t.key == "(" && !lateral:
 		n.parenthesisedTables(start)
 	case isName(t) && (n.ahead(1).key == "(" || n.ahead(1).key == "." && n.ahead(3).key == "("):
@@ -137,8 +137,8 @@ func (n *normaliser) parenthesisedTables(start int) {
 	n.write(")")
 }
 
-func (n *normaliser) derived(start int, lateral bool) {
-	derived := &ast.Derived{Lateral: lateral}
+func (n *normaliser) derived(start int) {
+	derived := &ast.Derived{}
 	m := n.open("(SELECT $derived", derived)
 	if n.at("values") {
 		n.write(",(")

@@ -38,16 +38,12 @@ func (n *normaliser) factor() {
 	n.leave()
 }
 
-// postfix writes ::type, [index] or COLLATE, as the right operand of TiDB's
+// postfix writes ::type, [index], COLLATE or AT TIME ZONE, as the right operand of TiDB's
 // tightest operator.
 func (n *normaliser) postfix() bool {
 	switch {
 	case n.accept("::"):
-		to := n.typeName()
-		n.open(" || $cast", nil).apply = func(x, _ ast.Expr) ast.Expr {
-			return &ast.Cast{Pos: cover(x, to), X: x, Type: to}
-		}
-		n.write(")")
+		n.castTo(n.typeName())
 	case !n.inDefault && n.accept("collate"):
 		name := n.lowerLabel()
 		n.open(" || $collate", nil).apply = func(x, _ ast.Expr) ast.Expr {
@@ -56,12 +52,25 @@ func (n *normaliser) postfix() bool {
 		n.write(")")
 	case n.at("["):
 		n.subscript()
-	case n.at("at", "time", "zone"):
-		n.unsupported("AT TIME ZONE")
+	case n.accept("at", "time", "zone"):
+		// Every TIMESTAMP is in UTC already.
+		if zone := n.peek(); zone.kind != tokenString || !utcNames[strings.ToLower(n.unquote(zone))] {
+			n.unsupported("a time zone other than 'UTC'")
+		}
+		n.castTo(ast.TypeName{Pos: n.posOf(n.take()), Name: "TIMESTAMP"})
 	default:
 		return false
 	}
 	return n.err == nil
+}
+
+var utcNames = wordSet("utc etc/utc gmt etc/gmt")
+
+func (n *normaliser) castTo(to ast.TypeName) {
+	n.open(" || $cast", nil).apply = func(x, _ ast.Expr) ast.Expr {
+		return &ast.Cast{Pos: cover(x, to), X: x, Type: to}
+	}
+	n.write(")")
 }
 
 func (n *normaliser) subscript() {

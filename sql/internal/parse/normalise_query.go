@@ -95,14 +95,18 @@ func (n *normaliser) setOperation() bool {
 	if !n.atAny("union", "intersect", "except") {
 		return false
 	}
-	n.write(" " + strings.ToUpper(n.take().key) + " ")
+	operator := strings.ToUpper(n.take().key)
+	n.write(" " + operator + " ")
 	if !n.pass("ALL ", "all") {
 		n.accept("distinct")
 	}
-	if n.at("by", "name") {
-		n.unsupported("a set operation BY NAME")
+	if operator != "UNION" && n.at("by", "name") {
+		n.unsupported(operator + " BY NAME")
 	}
-	n.body()
+	byName, marker := n.accept("by", "name"), len(n.side)
+	if n.body(); n.err == nil {
+		n.side[marker].byName = byName
+	}
 	return true
 }
 

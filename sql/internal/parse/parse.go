@@ -1,7 +1,6 @@
 package parse
 
 import (
-	"iter"
 	"slices"
 	"strings"
 
@@ -20,42 +19,22 @@ const (
 )
 
 // Script parses all the statements of text. Empty statements are left out.
-func Script(text string) ([]*ast.Parsed, error) {
-	var all []*ast.Parsed
-	for parsed, err := range Statements(text) {
+func Script(text string) (all []*ast.Parsed, err error) {
+	for offset := 0; offset < len(text); {
+		var c *cursor
+		if c, offset, err = tokenize(text, offset); err != nil {
+			return nil, err
+		}
+		if c.atEnd() {
+			continue
+		}
+		stmt, err := whole(c, router.statement)
 		if err != nil {
 			return nil, err
 		}
-		all = append(all, parsed)
+		all = append(all, &ast.Parsed{Pos: c.since(0), Stmt: stmt, Params: c.params, Numbered: c.numbered})
 	}
 	return all, nil
-}
-
-// Statements parses text a statement at a time, and ends after the first error.
-func Statements(text string) iter.Seq2[*ast.Parsed, error] {
-	return func(yield func(*ast.Parsed, error) bool) {
-		for offset := 0; offset < len(text); {
-			c, next, err := tokenize(text, offset)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			offset = next
-			if c.atEnd() {
-				continue
-			}
-			stmt, err := whole(c, router.statement)
-			if err != nil {
-				yield(nil, err)
-				return
-			}
-			pos := c.since(0)
-			parsed := &ast.Parsed{Pos: pos, Stmt: stmt, Text: c.source(pos), Params: c.params, Numbered: c.numbered}
-			if !yield(parsed, nil) {
-				return
-			}
-		}
-	}
 }
 
 // Expr parses text as one expression.
@@ -111,12 +90,6 @@ func Split(text string) (statements []fault.Span, rest int) {
 			start = from
 		}
 	}
-}
-
-// Complete reports whether text holds no unfinished statement or comment.
-func Complete(text string) bool {
-	_, rest := Split(text)
-	return rest == len(text)
 }
 
 // RenameColumn rewrites the references to a column in the text of an expression.

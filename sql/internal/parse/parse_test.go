@@ -71,17 +71,18 @@ func TestGolden(t *testing.T) {
 }
 
 func TestParams(t *testing.T) {
-	for text, want := range map[string][]string{
-		"SELECT ?, ?":                   {"", ""},
-		"SELECT $2, ?, ?1":              {"", "", ""},
-		"SELECT :a, @b, $a, ?":          {"a", "b", ""},
-		"FROM t WHERE a = :w":           {"w"},
-		"FROM f(:first) SELECT :second": {"first", "second"},
-		"SELECT '?', s[a:b], x::INT":    nil,
+	for text, want := range map[string]string{
+		"SELECT ?, ?":                   "[{ 1} { 2}]",
+		"SELECT $2, ?, ?1":              "[{ 1} { 2} { 3}]",
+		"SELECT $900, $7, $900":         "[{ 7} { 900}]",
+		"SELECT :a, @b, $a, ?, $1":      "[{a 1} {b 2} { 3}]",
+		"FROM t WHERE a = :w":           "[{w 1}]",
+		"FROM f(:first) SELECT :second": "[{first 1} {second 2}]",
+		"SELECT '?', s[a:b], x::INT":    "[]",
 	} {
 		all, err := Script(text)
-		if err != nil || !slices.Equal(all[0].Params, want) {
-			t.Errorf("%s: got %v, %v; want %q", text, show(all), err, want)
+		if err != nil || fmt.Sprint(all[0].Params) != want {
+			t.Errorf("%s: got %v, %v; want %s", text, show(all), err, want)
 		}
 	}
 }
@@ -95,7 +96,7 @@ func TestSpans(t *testing.T) {
 	block := all[1].Stmt.(*ast.Query).Body.(*ast.Select)
 	sum := block.Items[0].Expr.(*ast.Binary)
 	for want, node := range map[string]ast.Node{
-		all[1].Text: all[1], "-a.b::INT + f(x)": sum, "-a.b::INT": sum.L, "f(x)": sum.R, "t u": block.From,
+		text[21 : len(text)-2]: all[1], "-a.b::INT + f(x)": sum, "-a.b::INT": sum.L, "f(x)": sum.R, "t u": block.From,
 		"y": block.Items[0].Alias, "NOT d": block.Items[1].Expr.(*ast.Case).Else,
 	} {
 		if got := text[node.Span().Start:node.Span().End]; got != want {
@@ -121,7 +122,7 @@ func TestSplit(t *testing.T) {
 		for _, span := range spans {
 			got = append(got, text[span.Start:span.End])
 		}
-		if got = append(got, text[rest:]); !slices.Equal(got, want) || Complete(text) != (rest == len(text)) {
+		if got = append(got, text[rest:]); !slices.Equal(got, want) {
 			t.Errorf("%q: got %q, want %q", text, got, want)
 		}
 	}

@@ -17,7 +17,7 @@ func show(node any) string {
 			ast.String: fmt.Sprintf("%q", n.Text), ast.Blob: fmt.Sprintf("x%x", n.Text),
 		}[n.Kind]
 	case *ast.Param:
-		return fmt.Sprintf("?%d", n.Index)
+		return fmt.Sprintf("?%d", n.Number-1)
 	case *ast.ColumnRef:
 		return strings.TrimLeft(n.Schema+"."+n.Table+"."+n.Name, ".")
 	case *ast.Unary:

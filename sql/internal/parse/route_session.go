@@ -96,7 +96,7 @@ func (r router) pragma(start int) ast.Stmt {
 	pragma := &ast.Pragma{Name: r.dottedName()}
 	pragma.Name.Text = strings.ToLower(pragma.Name.Text)
 	add := func() { pragma.Args = append(pragma.Args, r.optionValue()) }
-	if pragma.Assign = r.accept("="); pragma.Assign {
+	if r.accept("=") {
 		add()
 	} else if r.accept("(") {
 		r.listUntil(")", add)

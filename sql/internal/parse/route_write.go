@@ -205,10 +205,10 @@ func (c *converter) spread(targets []ast.Name, value ast.Expr) []ast.Assignment 
 	return set
 }
 
-// pickColumns makes a scalar subquery of each of a subquery's first columns.
+// pickColumns makes a scalar subquery of each of a subquery's columns.
 func pickColumns(sub *ast.Subquery, count int) []ast.Expr {
 	source := &ast.Derived{Pos: sub.Pos, Query: sub.Query}
-	source.Alias.Name = ast.Name{Pos: sub.Pos, Text: "assigned"}
+	source.Alias = ast.Alias{Name: ast.Name{Pos: sub.Pos, Text: "assigned"}, Exhaustive: true}
 	picks := make([]ast.Expr, count)
 	for i := range picks {
 		column := ast.Name{Pos: sub.Pos, Text: "column" + strconv.Itoa(i+1)}

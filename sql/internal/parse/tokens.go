@@ -1,9 +1,11 @@
 package parse
 
 import (
+	"slices"
 	"strconv"
 	"strings"
 
+	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/vexec/fault"
 )
 
@@ -112,33 +114,40 @@ func (c *cursor) linkBrackets() {
 	}
 }
 
-// numberParams gives each parameter its index, in the order of the text.
+// numberParams numbers the parameters in the order of the text, and lists them.
 func (c *cursor) numberParams() {
-	named := map[string]int{}
+	var uses []*token
+	numbers, highest := map[string]int{}, 0
 	for i := range c.tokens {
 		t := &c.tokens[i]
 		if t.kind != tokenParam {
 			continue
 		}
-		label, index := c.spelling(*t)[1:], len(c.params)
-		hasName := label != "" && !isDigit(label[0])
-		if known, ok := named[label]; ok {
-			index = known
-		} else if hasName {
-			named[label] = index
-		} else if label != "" {
-			number, _ := strconv.Atoi(label) // Too large a number comes back as the largest int.
-			index, c.numbered = number-1, true
+		p := ast.Placeholder{Name: c.spelling(*t)[1:], Number: highest + 1}
+		switch known, ok := numbers[p.Name]; {
+		case ok:
+			p.Number = known
+		case p.Name == "":
+		case isDigit(p.Name[0]):
+			p.Number, _ = strconv.Atoi(p.Name) // Too large a number comes back as the largest int.
+			p.Name, c.numbered = "", true
+		default:
+			numbers[p.Name] = p.Number
 		}
-		if index < 0 || index >= maxParams {
+		if p.Number < 1 || p.Number > maxParams {
 			c.failAt(c.posOf(*t), fault.LimitExceeded, "parameters are numbered from 1 to %d", maxParams)
 			return
 		}
-		for len(c.params) <= index {
-			c.params = append(c.params, "")
-		}
-		if t.link = int32(index); hasName {
-			c.params[index] = label
-		}
+		t.link, highest = int32(p.Number), max(highest, p.Number)
+		uses, c.params = append(uses, t), append(c.params, p)
+	}
+	// Numbers that are left out get no entry, since a script's statements may count on from each other.
+	// Of those that share a number, one with a name is the first written.
+	byNumber := func(p ast.Placeholder, number int) int { return p.Number - number }
+	slices.SortStableFunc(c.params, func(a, b ast.Placeholder) int { return byNumber(a, b.Number) })
+	c.params = slices.CompactFunc(c.params, func(a, b ast.Placeholder) bool { return a.Number == b.Number })
+	for _, t := range uses {
+		index, _ := slices.BinarySearchFunc(c.params, int(t.link), byNumber)
+		t.link = int32(index)
 	}
 }
