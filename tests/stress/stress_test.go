@@ -6,11 +6,9 @@ import (
 	"errors"
 	"flag"
 	"fmt"
-	"io/fs"
 	"math/rand/v2"
 	"os"
 	"path/filepath"
-	"runtime"
 	"sync"
 	"sync/atomic"
 	"testing"
@@ -45,11 +43,13 @@ type chore struct {
 	goroutines int
 	pause      time.Duration
 	do         func(b *bank, ctx context.Context, r *rand.Rand) error
-	done       atomic.Int64
+
+	done, cancelled atomic.Int64
 }
 
 func TestMixedLoad(t *testing.T) {
 	dir := t.TempDir()
+	idle := measure(dir)
 	db, err := sql.Open("riffle", dir+"?memory_limit=512MB&busy_timeout=5m")
 	if err == nil {
 		_, err = db.Exec(schema, accounts)
@@ -61,7 +61,8 @@ func TestMixedLoad(t *testing.T) {
 	b := &bank{db: db, scratch: t.TempDir()}
 	chores := []*chore{
 		{name: "transfers", goroutines: 20, do: (*bank).transfer},
-		{name: "audits", goroutines: 6, pause: 30 * time.Millisecond, do: (*bank).audit},
+		{name: "audits", goroutines: 4, pause: 30 * time.Millisecond, do: (*bank).audit},
+		{name: "reports", goroutines: 2, pause: 100 * time.Millisecond, do: (*bank).report},
 		{name: "abandoned reads", goroutines: 2, pause: 30 * time.Millisecond, do: (*bank).abandon},
 		{name: "schema changes", goroutines: 3, pause: 100 * time.Millisecond, do: (*bank).redefine},
 		{name: "backups", goroutines: 1, pause: 500 * time.Millisecond, do: (*bank).backUp},
@@ -73,21 +74,17 @@ func TestMixedLoad(t *testing.T) {
 			workers.Go(func() { c.repeat(running, t, b, rand.New(rand.NewPCG(uint64(i), uint64(j)))) })
 		}
 	}
-	early, late := watch(dir, *duration/2), watch(dir, *duration/2)
+	peaks := watch(dir, *duration)
 	stop()
 	workers.Wait()
 	for _, c := range chores {
-		t.Log(c.name, c.done.Load())
+		t.Logf("%s: %d done, %d cancelled", c.name, c.done.Load(), c.cancelled.Load())
 	}
-	t.Logf("peak bytes in each half: %+v, %+v", early, late)
-	// Caches and logs take up to this much as they warm up.
-	const warmUp = 256 << 20
-	if late.heap > early.heap*3/2+warmUp || late.disk > early.disk*3/2+warmUp {
-		t.Error("memory or disk use keeps growing")
-	}
+	judge(t, peaks)
 	if err := errors.Join(verify(db), db.Close()); err != nil {
 		t.Error(err)
 	}
+	awaitRelease(t, idle)
 }
 
 // repeat does the chore at least once. Every fifth time, its context ends within milliseconds.
@@ -100,9 +97,12 @@ func (c *chore) repeat(running context.Context, t *testing.T, b *bank, r *rand.R
 		ctx, cancel := context.WithTimeout(context.Background(), patience)
 		err := c.do(b, ctx, r)
 		cancel()
-		if err == nil {
+		switch {
+		case err == nil:
 			c.done.Add(1)
-		} else if patience == time.Hour || !isInterruption(err) {
+		case patience < time.Hour && isInterruption(err):
+			c.cancelled.Add(1)
+		default:
 			t.Errorf("%s: %v", c.name, err)
 			return
 		}
@@ -138,6 +138,28 @@ func (b *bank) transfer(ctx context.Context, r *rand.Rand) error {
 
 func (b *bank) audit(ctx context.Context, r *rand.Rand) error {
 	return checkRegion(ctx, b.db, r.IntN(10))
+}
+
+// report finds the total by way of an outer join, a grouping and a window, which spill every other time.
+func (b *bank) report(ctx context.Context, r *rand.Rand) error {
+	conn, err := b.db.Conn(ctx)
+	if err != nil {
+		return err
+	}
+	defer func() {
+		_, _ = conn.ExecContext(context.Background(), "RESET debug_force_spill") // A cancel may have closed it.
+		_ = conn.Close()
+	}()
+	var total int
+	err = conn.QueryRowContext(ctx, `SET debug_force_spill = ?;
+		SELECT max(running) FROM (
+			SELECT sum(balance) OVER (ORDER BY paid, id) AS running
+			FROM account LEFT JOIN (SELECT payer, sum(amount) AS paid FROM transfer GROUP BY payer) ON payer = id)`,
+		r.IntN(2) == 0).Scan(&total)
+	if err == nil && total != accounts*100 {
+		return fmt.Errorf("the bank holds %d", total)
+	}
+	return err
 }
 
 func checkRegion(ctx context.Context, db *sql.DB, region int) error {
@@ -199,26 +221,4 @@ func verify(db *sql.DB) error {
 		err = checkRegion(context.Background(), db, region)
 	}
 	return err
-}
-
-type usage struct{ heap, disk int64 }
-
-// watch returns the greatest use of the Go heap and of dir over a period.
-func watch(dir string, period time.Duration) (peak usage) {
-	const samples = 20
-	for range samples {
-		time.Sleep(period / samples)
-		var memory runtime.MemStats
-		runtime.ReadMemStats(&memory)
-		var disk int64
-		// Files come and go meanwhile, so errors are expected.
-		_ = filepath.Walk(dir, func(_ string, info fs.FileInfo, err error) error {
-			if err == nil {
-				disk += info.Size()
-			}
-			return nil
-		})
-		peak = usage{max(peak.heap, int64(memory.HeapAlloc)), max(peak.disk, disk)}
-	}
-	return peak
 }
