@@ -4,6 +4,7 @@ import (
 	"math/bits"
 
 	"github.com/riffledb/riffle/vexec/kernel"
+	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -17,6 +18,49 @@ type KeyBitmap struct {
 	// Count is the number of keys, once the bitmap is sealed.
 	Count  int
 	screen *kernel.Screen
+}
+
+const (
+	// A bitmap serves if it fits the second-level cache, or else is no larger
+	// than a few Bloom filters of the same keys would be.
+	smallBitmapBits, bitmapBitsPerKey = 1 << 23, 64
+	// A handful of keys may turn into seeks, beside which clearing a bitmap is dear.
+	handfulBitmapBits   = 1 << 18
+	maxForcedBitmapBits = 1 << 27
+)
+
+func makeBitmap(b *builder) keySet {
+	force := b.filter.settings.Force
+	if len(b.ranges) != 1 || b.keyType.Physical() != types.PhysicalInt64 || force == Bloom {
+		return nil
+	}
+	limit := max(smallBitmapBits, bitmapBitsPerKey*uint64(b.rows))
+	switch {
+	case b.sparse:
+		limit = bitmapBitsPerKey * uint64(b.rows)
+	case force == Bitmap:
+		limit = max(limit, maxForcedBitmapBits)
+	case b.rows <= handful:
+		limit = handfulBitmapBits
+	}
+	base := b.ranges[0].min.Int64()
+	distance := uint64(b.ranges[0].max.Int64() - base)
+	if distance >= limit {
+		return nil
+	}
+	words, err := memory.MakeZeroed[uint64](b.account, int(distance/64+1))
+	if err != nil {
+		return nil
+	}
+	return &KeyBitmap{Base: base, Span: distance + 1, Words: words}
+}
+
+func (b *KeyBitmap) add(from *builder, keys []*vector.Vector, _ int, rows []uint16) {
+	words, base := b.Words, b.Base
+	for _, key := range from.integers(keys[0], rows) {
+		offset := uint64(key - base)
+		words[offset/64] |= 1 << (offset % 64)
+	}
 }
 
 // Seal readies b for tests, once its bits are set.
@@ -36,11 +80,14 @@ func (b *KeyBitmap) Select(dst []uint16, values []int64) []uint16 {
 	return b.screen.SelectBitmap(dst, values, b.Base, b.Span, b.Words)
 }
 
-// overlaps reports whether a key may lie from low to high, which meet the span.
-func (b *KeyBitmap) overlaps(low, high int64) bool {
+func (b *KeyBitmap) test(_ *tester, keys []*vector.Vector, _ int, dst []uint16) []uint16 {
+	return b.Select(dst, vector.Values[int64](keys[0]))
+}
+
+func (b *KeyBitmap) overlaps(low, high types.Value) bool {
 	const maxWords = 256 // a longer search would cost more than testing the rows
-	first := uint64(max(low, b.Base) - b.Base)
-	last := min(uint64(high-b.Base), b.Span-1)
+	first := uint64(max(low.Int64(), b.Base) - b.Base)
+	last := min(uint64(high.Int64()-b.Base), b.Span-1)
 	if (last-first)/64 > maxWords {
 		return true
 	}
@@ -59,12 +106,17 @@ func (b *KeyBitmap) overlaps(low, high int64) bool {
 	return false
 }
 
-func (b *KeyBitmap) values(t types.Type) []types.Value {
+func (b *KeyBitmap) values(t types.Type, limit int) ([]types.Value, bool) {
+	if b.Count > limit {
+		return nil, false
+	}
 	values := make([]types.Value, 0, b.Count)
 	for w, word := range b.Words {
 		for ; word != 0; word &= word - 1 {
 			values = append(values, types.NewInt64(t, b.Base+int64(w*64+bits.TrailingZeros64(word))))
 		}
 	}
-	return values
+	return values, true
 }
+
+func (b *KeyBitmap) free(account *memory.Account) { memory.Free(account, b.Words) }

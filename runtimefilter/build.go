@@ -15,14 +15,8 @@ const (
 	handful = 32 // the most distinct keys in an in_list that nobody forced
 	// maxListedRows is the most build rows that are sorted into a list.
 	maxListedRows = 4096
-	// maxListedInBitmap is the same beside a bitmap, which skips blocks by itself.
-	maxListedInBitmap = 4 * handful
-	// A bitmap serves if it fits the second-level cache, or else is no larger
-	// than a few Bloom filters of the same keys would be.
-	smallBitmapBits, bitmapBitsPerKey = 1 << 23, 64
-	// A handful of keys may turn into seeks, beside which clearing a bitmap is dear.
-	handfulBitmapBits   = 1 << 18
-	maxForcedBitmapBits = 1 << 27
+	// maxListedBesideExact is the same beside an exact set, which skips blocks by itself.
+	maxListedBesideExact = 4 * handful
 )
 
 // A builder makes one summary, in two passes over the keys: the first finds
@@ -62,22 +56,17 @@ func (b *builder) build() (*summary, error) {
 	if force == Bounds || single && b.ranges[0].noValues {
 		return s, nil
 	}
-	// A filter is optional, so one that finds no memory settles for its bounds.
-	if span, ok := b.bitmapSpan(); ok {
-		if words, err := memory.MakeZeroed[uint64](b.account, int((span+63)/64)); err == nil {
-			s.kind, s.exact = Bitmap, true
-			s.bitmap = &KeyBitmap{Base: b.ranges[0].min.Int64(), Span: span, Words: words}
-		}
-	} else if f.settings.forced() || f.bloomPays(b.rows) {
-		if words, err := memory.MakeZeroed[uint64](b.account, bloomWords(b.rows)); err == nil {
-			s.kind, s.bloom = Bloom, words
+	for _, k := range keySetKinds {
+		if s.set = k.make(b); s.set != nil {
+			s.kind, s.exact = k.kind, k.exact
+			break
 		}
 	}
-	if s.kind == Bounds {
+	if s.set == nil { // A filter is optional, so it can settle for its bounds.
 		s.gated = true
 		return s, nil
 	}
-	if single && b.rows <= maxListedRows && (s.bloom != nil || b.rows <= maxListedInBitmap || force == InList) {
+	if single && b.rows <= maxListedRows && (!s.exact || b.rows <= maxListedBesideExact || force == InList) {
 		s.list = newKeyList(b.keyType.Physical())
 	}
 	if err := b.fill(s); err != nil {
@@ -85,34 +74,9 @@ func (b *builder) build() (*summary, error) {
 		return nil, err
 	}
 	if s.list != nil && (force == InList || force != s.kind && s.list.size() <= handful) {
-		s.kind, s.exact = InList, true
+		s.kind, s.exact, s.confirmed = InList, true, !s.exact
 	}
 	return s, nil
-}
-
-// bloomWords is generous to small filters, which stay in the cache regardless.
-func bloomWords(keys int) int {
-	const cachedWords = 4096
-	words := kernel.BloomWords(keys)
-	return max(words, min(4*words, cachedWords))
-}
-
-func (b *builder) bitmapSpan() (span uint64, ok bool) {
-	force := b.filter.settings.Force
-	if len(b.ranges) != 1 || b.keyType.Physical() != types.PhysicalInt64 || force == Bloom {
-		return 0, false
-	}
-	limit := max(smallBitmapBits, bitmapBitsPerKey*uint64(b.rows))
-	switch {
-	case b.sparse:
-		limit = bitmapBitsPerKey * uint64(b.rows)
-	case force == Bitmap:
-		limit = max(limit, maxForcedBitmapBits)
-	case b.rows <= handful:
-		limit = handfulBitmapBits
-	}
-	distance := uint64(b.ranges[0].max.Int64() - b.ranges[0].min.Int64())
-	return distance + 1, distance < limit
 }
 
 // each visits the comparable keys, with the rows that can match: those without
@@ -208,29 +172,15 @@ func (b *builder) integers(key *vector.Vector, rows []uint16) []int64 {
 
 func (b *builder) fill(s *summary) error {
 	err := b.each(func(keys []*vector.Vector, n int, rows []uint16) {
-		if s.bloom != nil {
-			b.hashes = vector.Sized(b.hashes, len(rows))
-			kernel.Gather(b.hashes, b.hasher.Hash(keys, n), rows)
-			s.bloom.Insert(b.hashes)
+		if len(keys) == 1 { // Its NULLs are settled by its range.
+			rows = b.withoutNulls(keys[0], rows)
 		}
-		if s.bitmap == nil && s.list == nil {
-			return
-		}
-		rows = b.withoutNulls(keys[0], rows)
-		if s.bitmap != nil {
-			words, base := s.bitmap.Words, s.bitmap.Base
-			for _, key := range b.integers(keys[0], rows) {
-				offset := uint64(key - base)
-				words[offset/64] |= 1 << (offset % 64)
-			}
-		}
+		s.set.add(b, keys, n, rows)
 		if s.list != nil {
 			s.list.add(keys[0], rows)
 		}
 	})
-	if s.bitmap != nil {
-		s.bitmap.Seal()
-	}
+	s.set.Seal()
 	if s.list != nil {
 		s.list.seal()
 	}

@@ -105,11 +105,11 @@ func (f *Filter) show(s *summary, late bool) {
 // type t and has no NULL that can match. It reports false if another kind would
 // serve better. The bitmap stays the caller's, and must outlast the scans.
 func (f *Filter) Adopt(t types.Type, keys *KeyBitmap) bool {
-	if f.Compare != expr.Eq || f.settings.forced() || keys.Count <= maxListedInBitmap {
+	if f.Compare != expr.Eq || f.settings.forced() || keys.Count <= maxListedBesideExact {
 		return false
 	}
 	limits := keyRange{min: types.NewInt64(t, keys.Base), max: types.NewInt64(t, keys.Base+int64(keys.Span-1))}
-	f.show(&summary{kind: Bitmap, exact: true, ranges: []keyRange{limits}, bitmap: keys, borrowed: true}, false)
+	f.show(&summary{kind: Bitmap, exact: true, ranges: []keyRange{limits}, set: keys, borrowed: true}, false)
 	return true
 }
 

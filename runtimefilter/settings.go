@@ -7,27 +7,16 @@ import (
 	"github.com/riffledb/riffle/vexec/fault"
 )
 
-// A Kind is a way to summarize keys.
-type Kind string
-
-// The kinds.
-const (
-	Auto   Kind = "auto"    // as a setting: let the gate choose
-	Empty  Kind = "empty"   // no key can match
-	Bounds Kind = "bounds"  // the least and greatest value of each key column
-	InList Kind = "in_list" // a few keys, sorted
-	Bitmap Kind = "bitmap"  // a bit for each integer in a modest span
-	Bloom  Kind = "bloom"   // anything else
-)
-
 // ParseKind returns the kind with the given name, in any case.
 func ParseKind(name string) (Kind, error) {
-	kind := Kind(strings.ToLower(name))
-	if !slices.Contains([]Kind{Auto, Empty, Bounds, InList, Bitmap, Bloom}, kind) {
-		return "", fault.New(fault.Invalid,
-			"%q is no kind of filter: use auto, empty, bounds, in_list, bitmap or bloom", name)
+	names := []string{string(Auto), string(Empty), string(Bounds), string(InList)}
+	for _, k := range keySetKinds {
+		names = append(names, string(k.kind))
 	}
-	return kind, nil
+	if lower := strings.ToLower(name); slices.Contains(names, lower) {
+		return Kind(lower), nil
+	}
+	return "", fault.New(fault.Invalid, "%q is no kind of filter: use one of %s", name, strings.Join(names, ", "))
 }
 
 // Settings are the session's dynamicFilter settings.

@@ -111,8 +111,8 @@ func (s *sieve) Keys(limit int) ([]types.Value, bool) {
 		return nil, false
 	case summary.list != nil && summary.list.size() <= limit:
 		return summary.list.values(t), true
-	case summary.bitmap != nil && summary.bitmap.Count <= limit:
-		return summary.bitmap.values(t), true
+	case summary.set != nil:
+		return summary.set.values(t, limit)
 	}
 	return nil, false
 }

@@ -3,7 +3,6 @@ package runtimefilter
 import (
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/expr"
-	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 )
@@ -15,23 +14,22 @@ type summary struct {
 	// exact means that a row passes only if it has a match.
 	exact bool
 	gated bool
-	// borrowed means that the bitmap is the join's.
+	// borrowed means that the set is the join's.
 	borrowed bool
+	// confirmed means that the rows which pass the set are looked up in the list.
+	confirmed bool
 
 	ranges []keyRange // for each key
-	// At most one of bitmap and bloom is set; a row is tested against it first.
-	bitmap *KeyBitmap
-	bloom  kernel.Bloom
+	set    keySet     // nil for bounds alone
 	// list holds the distinct values of a single key, if they are few. It skips
 	// blocks for any kind, and makes an in_list exact.
 	list keyList
 }
 
 func (s *summary) free(account *memory.Account) {
-	if s.bitmap != nil && !s.borrowed {
-		memory.Free(account, s.bitmap.Words)
+	if s.set != nil && !s.borrowed {
+		s.set.free(account)
 	}
-	memory.Free(account, s.bloom)
 }
 
 // mayMatch reports whether values of one key within b could pass.
@@ -56,8 +54,8 @@ func (s *summary) mayMatch(key int, b *vexec.Bounds) bool {
 		return true
 	case s.list != nil:
 		return s.list.overlaps(low, high)
-	case s.bitmap != nil:
-		return s.bitmap.overlaps(low.Int64(), high.Int64())
+	case s.set != nil:
+		return s.set.overlaps(low, high)
 	}
 	return true
 }

@@ -62,17 +62,12 @@ func (t *tester) testRows(s *summary, cols []*vector.Vector, n int, dst []uint16
 		t.positions = append(t.positions, len(t.positions))
 	}
 	keys := t.hasher.Keys(cols, t.positions)
-	var sel []uint16
-	switch {
-	case s.bitmap != nil:
-		sel = s.bitmap.Select(dst, vector.Values[int64](keys[0]))
-	case s.bloom != nil:
-		sel = s.bloom.Select(dst, t.hasher.Hash(keys, n))
-		if s.kind == InList {
-			sel = s.list.keep(keys[0], sel)
-		}
-	default:
+	if s.set == nil {
 		return t.testRanges(s, keys, n, dst)
+	}
+	sel := s.set.test(t, keys, n, dst)
+	if s.confirmed {
+		sel = s.list.keep(keys[0], sel)
 	}
 	if len(keys) == 1 {
 		return t.settleNulls(sel, keys[0], s.ranges[0].nullPasses)

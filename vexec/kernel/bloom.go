@@ -1,7 +1,5 @@
 package kernel
 
-import "sync/atomic"
-
 // A Bloom is a Bloom filter on 64-bit hashes, of any length from one word up,
 // and all zero when empty. The high half of a hash picks one word and its low
 // 24 bits pick four bits in it, so a test costs one load. At 16 bits a key about
@@ -21,13 +19,6 @@ func bloomBits(hash uint64) uint64 {
 func (b Bloom) Insert(hashes []uint64) {
 	for _, hash := range hashes {
 		*b.word(hash) |= bloomBits(hash)
-	}
-}
-
-// InsertShared is like [Bloom.Insert], and may run on several goroutines at once.
-func (b Bloom) InsertShared(hashes []uint64) {
-	for _, hash := range hashes {
-		atomic.OrUint64(b.word(hash), bloomBits(hash))
 	}
 }
 

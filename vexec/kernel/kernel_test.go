@@ -142,8 +142,7 @@ func TestLookups(t *testing.T) {
 			})
 
 		hashes, filter := misaligned(r, n, r.Uint64), make(Bloom, BloomWords(n/8))
-		filter.Insert(hashes[:n/4])
-		filter.InsertShared(hashes[n/4 : n/2])
+		filter.Insert(hashes[:n/2])
 		checkSelect(t, "Bloom.Select", n, func(dst []uint16) []uint16 { return filter.Select(dst, hashes) },
 			func(i int) bool { return i < n/2 || filter.MayContain(hashes[i]) })
 	})

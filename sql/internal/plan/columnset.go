@@ -21,15 +21,6 @@ func SetOf(columns []Column) ColumnSet {
 	return s
 }
 
-// ReadBy returns the columns that exprs read.
-func ReadBy(exprs ...*expr.Expr) ColumnSet {
-	var s ColumnSet
-	for _, e := range exprs {
-		s.AddReads(e)
-	}
-	return s
-}
-
 func (s *ColumnSet) grow(words int) {
 	if words > len(s.words) {
 		s.words = append(s.words, make([]uint64, words-len(s.words))...)
