@@ -1,9 +1,6 @@
 package aggregate
 
 import (
-	"encoding/binary"
-	"iter"
-
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -57,10 +54,41 @@ func (c *contest) update(groups []uint32, args []*vector.Vector) error {
 		if c.has(group) && !beats(row, vector.AsString(c.get(group))) {
 			continue
 		}
-		if c.encoded = c.appendRow(c.encoded[:0], args, row); len(c.encoded) == 0 {
+		var counts bool
+		if c.encoded, counts = c.appendRow(c.encoded[:0], args, row); !counts {
 			continue
 		}
 		if err := c.set(group, vector.AsString(c.encoded)); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// A chain joins the states of a group's rows, which it encodes one at a time so that no batch of them is held.
+type chain struct {
+	blobs
+	appendRow rowEncoder
+	encoded   []byte
+}
+
+func chainPart(p part, appendRow rowEncoder) part {
+	p.partial = types.Blob
+	p.make = func(account *memory.Account) accumulator {
+		c := &chain{appendRow: appendRow}
+		c.typ, c.account = types.Blob, account
+		return c
+	}
+	return p
+}
+
+func (c *chain) update(groups []uint32, args []*vector.Vector) error {
+	for row, group := range groups {
+		var counts bool
+		if c.encoded, counts = c.appendRow(c.encoded[:0], args, row); !counts {
+			continue
+		}
+		if err := c.append(group, vector.AsString(c.encoded)); err != nil {
 			return err
 		}
 	}
@@ -136,91 +164,5 @@ func finishBlobs(empty types.Value, finish func(state string) types.Value) finis
 
 func asItIs(_ *vector.Vector, args []*vector.Vector) (*vector.Vector, error) { return args[0], nil }
 
-// A rowEncoder appends one row's state. If it appends nothing, the row is left out.
-type rowEncoder func(dst []byte, args []*vector.Vector, row int) []byte
-
-func encodeRows(appendRow rowEncoder) encoder {
-	return func(scratch *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
-		var state []byte
-		states := vector.Reset[string](scratch, types.Blob, args[0].Len())
-		for row := range states {
-			state = appendRow(state[:0], args, row)
-			if states[row] = scratch.KeepBytes(state); len(state) == 0 {
-				scratch.SetNull(row)
-			}
-		}
-		return scratch, nil
-	}
-}
-
-// appendItem appends a value that is not NULL: a number as it lies in memory,
-// or a string behind its length.
-func appendItem(dst []byte, value types.Value) []byte {
-	switch value.Type.Physical() {
-	case types.PhysicalString:
-		return append(binary.NativeEndian.AppendUint64(dst, uint64(len(value.Text()))), value.Text()...)
-	case types.PhysicalInt128:
-		dst = binary.NativeEndian.AppendUint64(dst, value.Int128().Lo)
-		return binary.NativeEndian.AppendUint64(dst, uint64(value.Int128().Hi))
-	}
-	return binary.NativeEndian.AppendUint64(dst, uint64(value.Int64()))
-}
-
-// cutItem reads what appendItem wrote.
-func cutItem(t types.Type, data string) (value types.Value, rest string) {
-	word, rest := binary.NativeEndian.Uint64(vector.AsBytes(data)), data[8:]
-	switch t.Physical() {
-	case types.PhysicalString:
-		return types.NewString(t, rest[:word]), rest[word:]
-	case types.PhysicalInt128:
-		hi := binary.NativeEndian.Uint64(vector.AsBytes(rest))
-		return types.NewInt128(t, types.Int128{Lo: word, Hi: int64(hi)}), rest[8:]
-	}
-	return types.NewInt64(t, int64(word)), rest
-}
-
-func items(t types.Type, data string) iter.Seq[types.Value] {
-	return func(yield func(types.Value) bool) {
-		for rest := data; rest != ""; {
-			var value types.Value
-			if value, rest = cutItem(t, rest); !yield(value) {
-				return
-			}
-		}
-	}
-}
-
-// appendNullable appends a byte, and then the value unless it is NULL.
-func appendNullable(dst []byte, value types.Value) []byte {
-	if dst = append(dst, 0); value.IsNull() {
-		return dst
-	}
-	return appendItem(dst, value)
-}
-
-// readNullable reads what appendNullable wrote at the end of a state.
-func readNullable(t types.Type, data string) types.Value {
-	if len(data) == 1 {
-		return types.NullOf(t)
-	}
-	value, _ := cutItem(t, data[1:])
-	return value
-}
-
-// listPart collects the values of the first argument as items.
-func listPart(name string, t types.Type) part {
-	p := part{name: name, args: []int{0}, partial: types.Blob}
-	if t.Physical().Width() > 8 {
-		return blobPart(p, encodeRows(func(dst []byte, args []*vector.Vector, row int) []byte {
-			return appendItem(dst, args[0].Value(row))
-		}), nil)
-	}
-	return blobPart(p, func(scratch *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
-		words := vector.Values[int64](args[0])
-		states := vector.Reset[string](scratch, types.Blob, len(words))
-		for i := range states {
-			states[i] = vector.AsString(bytesOf(&words[i]))
-		}
-		return scratch, nil
-	}, nil)
-}
+// A rowEncoder appends one row's state, unless the row does not count.
+type rowEncoder func(dst []byte, args []*vector.Vector, row int) (state []byte, counts bool)

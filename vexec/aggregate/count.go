@@ -28,6 +28,14 @@ func count(args []Arg) (*Func, error) {
 	return countValues(args[0].Type), nil
 }
 
+// CountRows returns count((a, b, …)). A row is never NULL, so its fields matter only to DISTINCT.
+func CountRows(fields []types.Type) *Func {
+	return &Func{
+		Name: "count_rows", Args: fields, Result: types.BigInt, Empty: zeroCount,
+		parts: []part{rowsPart}, finish: asExported,
+	}
+}
+
 func countValues(t types.Type) *Func {
 	return &Func{
 		Args: []types.Type{t}, Result: types.BigInt, Empty: zeroCount,

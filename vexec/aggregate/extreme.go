@@ -14,43 +14,15 @@ import (
 type extreme struct {
 	name string
 	sign int // of the comparison of a better value with a worse
-	// The operation on int64, and the worst value of the other types.
-	ints   operation[int64]
+	// The worst values.
 	float  float64
 	int128 types.Int128
 }
 
-var least = extreme{
-	name: "min", sign: -1, float: math.NaN(), int128: types.Int128{Lo: math.MaxUint64, Hi: math.MaxInt64},
-	ints: operation[int64]{
-		identity: math.MaxInt64,
-		apply: func(states []int64, _ []uint8, groups []uint32, values []int64) {
-			for i, group := range groups {
-				states[group] = min(states[group], values[i])
-			}
-		},
-		whole: func(values []int64) int64 {
-			value, _ := kernel.MinMaxInt64(values)
-			return value
-		},
-	},
-}
-
-var greatest = extreme{
-	name: "max", sign: 1, float: math.Inf(-1), int128: types.Int128{Hi: math.MinInt64},
-	ints: operation[int64]{
-		identity: math.MinInt64,
-		apply: func(states []int64, _ []uint8, groups []uint32, values []int64) {
-			for i, group := range groups {
-				states[group] = max(states[group], values[i])
-			}
-		},
-		whole: func(values []int64) int64 {
-			_, value := kernel.MinMaxInt64(values)
-			return value
-		},
-	},
-}
+var (
+	least    = extreme{name: "min", sign: -1, float: math.NaN(), int128: types.MaxInt128}
+	greatest = extreme{name: "max", sign: 1, float: math.Inf(-1), int128: types.MinInt128}
+)
 
 func (e extreme) of(t types.Type) *Func { return ofOnePart(t, e.part(t), DuplicatesHarmless) }
 
@@ -69,7 +41,23 @@ func (e extreme) part(t types.Type) part {
 			return state
 		}).startingAt(e.int128).part(e.name, t)
 	}
-	return e.ints.part(e.name, t)
+	return e.ints().part(e.name, t)
+}
+
+func (e extreme) ints() operation[int64] {
+	flip := int64(e.sign >> 1) // complementing reverses the order
+	return operation[int64]{
+		identity: math.MinInt64 ^ flip,
+		apply: func(states []int64, _ []uint8, groups []uint32, values []int64) {
+			for i, group := range groups {
+				states[group] = max(states[group]^flip, values[i]^flip) ^ flip
+			}
+		},
+		whole: func(values []int64) int64 {
+			low, high := kernel.MinMaxInt64(values)
+			return max(low^flip, high^flip) ^ flip
+		},
+	}
 }
 
 // floats tests first for a value that is no better, as most are. That test fails if either is NaN.
@@ -105,11 +93,9 @@ func (e extreme) nullableArgument(args []Arg) (*Func, error) {
 // pick keeps the best key, followed by the value in its row.
 func (e extreme) pick(prefix string, args []Arg, keepsNulls bool) *Func {
 	t, keyType := args[0].Type, args[1].Type
-	rules := contest{judge: e.judge, appendRow: func(dst []byte, args []*vector.Vector, row int) []byte {
-		if key := args[1].Value(row); !key.IsNull() {
-			return appendNullable(appendItem(dst, key), args[0].Value(row))
-		}
-		return dst
+	rules := contest{judge: e.judge, appendRow: func(dst []byte, args []*vector.Vector, row int) ([]byte, bool) {
+		key := args[1].Value(row)
+		return appendNullable(appendItem(dst, key), args[0].Value(row)), !key.IsNull()
 	}}
 	rules.prefer = func(later, earlier string) bool {
 		a, _ := cutItem(keyType, later)

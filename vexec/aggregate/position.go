@@ -37,8 +37,8 @@ func byPosition(name string, t types.Type, laterWins bool) *Func {
 	beats := func(int, string) bool { return laterWins }
 	rules := contest{
 		judge: func([]*vector.Vector) func(int, string) bool { return beats },
-		appendRow: func(dst []byte, args []*vector.Vector, row int) []byte {
-			return appendNullable(dst, args[0].Value(row))
+		appendRow: func(dst []byte, args []*vector.Vector, row int) ([]byte, bool) {
+			return appendNullable(dst, args[0].Value(row)), true
 		},
 	}
 	rules.prefer = func(_, _ string) bool { return laterWins }

@@ -93,9 +93,8 @@ func interpolate(a, b types.Value, part float64) types.Value {
 	case t == types.Double:
 		return types.NewDouble(between(a.Float64(), b.Float64()))
 	case t == types.Interval:
-		const microsPerDay = 24 * 60 * 60 * 1e6
 		micros := int64(math.Round(between(float64(a.Int128().Hi), float64(b.Int128().Hi))))
-		span, _ := types.MakeInterval(0, micros/microsPerDay, micros%microsPerDay) // it lies between two that fit
+		span, _ := types.MakeInterval(0, micros/types.MicrosPerDay, micros%types.MicrosPerDay) // it lies between two that fit
 		return types.NewInt128(t, span)
 	case t.ID != types.DecimalID:
 		return types.NewInt64(t, a.Int64()+int64(math.Round(b.Int128().Sub(a.Int128()).Float64()*part)))

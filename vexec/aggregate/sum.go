@@ -153,7 +153,7 @@ var intervalSumPart = recordPart("interval sum", []int{0}, (*intervalSum).join,
 
 // finishIntervals divides sums, passing what is left of each unit to the next smaller.
 func finishIntervals(divisor func(*intervalSum) int64) finisher {
-	daysPerMonth, microsPerDay := types.Int128From(30), types.Int128From(24*60*60*1e6)
+	daysPerMonth, microsPerDay := types.Int128From(types.DaysPerMonth), types.Int128From(types.MicrosPerDay)
 	return finishRecords(func(s *intervalSum) (types.Value, error) {
 		if s.n == 0 {
 			return types.Value{}, nil

@@ -1,6 +1,8 @@
 package aggregate
 
 import (
+	"slices"
+
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/types"
@@ -19,20 +21,14 @@ func stringAgg(args []Arg) (*Func, error) {
 		}
 		separator = args[1].Constant.Clone()
 	}
-	encode := func(scratch *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
-		states := vector.Reset[string](scratch, types.Blob, args[0].Len())
-		for i, text := range vector.Values[string](args[0]) {
-			state := scratch.AllocBytes(len(separator.Text()) + len(text))
-			copy(state[copy(state, separator.Text()):], text)
-			states[i] = vector.AsString(state)
-		}
-		return scratch, nil
+	encode := func(dst []byte, args []*vector.Vector, row int) ([]byte, bool) {
+		return append(append(dst, separator.Text()...), vector.Values[string](args[0])[row]...), true
 	}
-	p := part{name: "text joined by " + separator.Text(), args: []int{0}, partial: types.Blob}
+	p := part{name: "text joined by " + separator.Text(), args: []int{0}}
 	return &Func{
 		Args: []types.Type{types.Varchar}, Result: types.Varchar, Order: OrderFollowed, Collects: true,
-		parts: []part{blobPart(p, encode, nil)},
-		finish: finishBlobs(types.Value{}, func(state string) types.Value {
+		parts: []part{chainPart(p, encode)},
+		finish: finishText(func(state string) types.Value {
 			if separator.IsNull() {
 				return separator
 			}
@@ -43,31 +39,45 @@ func stringAgg(args []Arg) (*Func, error) {
 
 func jsonArray(args []Arg) (*Func, error) {
 	p := part{name: "JSON array", args: []int{0}}
-	return jsonGroup(p, "[]", []types.Type{args[0].Type}, func(dst []byte, args []*vector.Vector, row int) []byte {
-		return function.AppendJSON(append(dst, ','), args[0].Value(row))
+	argTypes := []types.Type{args[0].Type}
+	return jsonGroup(p, "[]", argTypes, func(dst []byte, args []*vector.Vector, row int) ([]byte, bool) {
+		return function.AppendJSON(append(dst, ','), args[0].Value(row)), true
 	}), nil
 }
 
 func jsonObject(args []Arg) (*Func, error) {
 	p := part{name: "JSON object", args: []int{0, 1}}
 	argTypes := []types.Type{types.Varchar, args[1].Type}
-	return jsonGroup(p, "{}", argTypes, func(dst []byte, args []*vector.Vector, row int) []byte {
+	return jsonGroup(p, "{}", argTypes, func(dst []byte, args []*vector.Vector, row int) ([]byte, bool) {
 		if args[0].IsNull(row) {
-			return dst
+			return dst, false
 		}
 		dst = function.AppendJSON(append(dst, ','), args[0].Value(row))
-		return function.AppendJSON(append(dst, ':'), args[1].Value(row))
+		return function.AppendJSON(append(dst, ':'), args[1].Value(row)), true
 	}), nil
 }
 
 // jsonGroup joins elements that each start with a comma, and puts brackets around them.
 func jsonGroup(p part, brackets string, args []types.Type, element rowEncoder) *Func {
-	p.keepsNulls, p.partial = true, types.Blob
+	p.keepsNulls = true
 	return &Func{
 		Args: args, Result: types.JSON, Order: OrderFollowed, Collects: true,
-		parts: []part{blobPart(p, encodeRows(element), nil)},
-		finish: finishBlobs(types.Value{}, func(state string) types.Value {
+		parts: []part{chainPart(p, element)},
+		finish: finishText(func(state string) types.Value {
 			return types.NewString(types.JSON, brackets[:1]+state[1:]+brackets[1:])
 		}),
+	}
+}
+
+// finishText is like finishBlobs for a function that builds a string, which must not be too long.
+func finishText(finish func(state string) types.Value) finisher {
+	finishAll := finishBlobs(types.Value{}, finish)
+	return func(out *vector.Vector, result types.Type, partials []*vector.Vector) error {
+		err := finishAll(out, result, partials)
+		if slices.ContainsFunc(vector.Values[string](out), func(s string) bool { return len(s) > types.MaxStringBytes }) {
+			return fault.New(fault.LimitExceeded, "an aggregate would be a string of more than %d MiB",
+				types.MaxStringBytes>>20)
+		}
+		return err
 	}
 }

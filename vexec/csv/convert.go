@@ -42,7 +42,7 @@ func (r *rowReader) parse(file *layout, piece *textfile.Piece, visit func(vexec.
 func (r *rowReader) hideMisfits() {
 	clear(r.hidden[:])
 	r.morsel.Hide = r.hidden[:]
-	for field := range r.dataset.fields {
+	for field := range r.dataset.Columns {
 		_ = r.convertField(field, vector.AllRows(r.rows), &r.scratch) // it hides rows instead of failing
 	}
 }
@@ -60,7 +60,7 @@ func (r *rowReader) convertField(field int, rows []uint16, out *vector.Vector) e
 	out.Reset(s.typ, len(rows))
 	for i := r.convertQuickly(s, col, rows, 0, out); i < len(rows); i = r.convertQuickly(s, col, rows, i+1, out) {
 		c := r.cellAt(int(rows[i]), col)
-		if r.isNull(c) || s.typ.Physical() != types.PhysicalString && trim(r.value(c)) == "" {
+		if r.isNull(c, col) || s.typ.Physical() != types.PhysicalString && trim(r.value(c)) == "" {
 			out.Set(i, types.NullOf(s.typ))
 		} else if value, ok := s.parse(r.value(c)); ok {
 			out.Set(i, value)
@@ -68,7 +68,7 @@ func (r *rowReader) convertField(field int, rows []uint16, out *vector.Vector) e
 			out.Set(i, types.NullOf(s.typ))
 			r.morsel.Hide.Set(int(rows[i]))
 		} else {
-			return r.errorAt(int(rows[i]), col, r.dataset.fields[field].Name,
+			return r.errorAt(int(rows[i]), col, r.dataset.Columns[field].Name,
 				"cannot read %s as %s; %s, or else header or ignore_errors",
 				textfile.Excerpt(r.value(c)), s.typ, s.remedy())
 		}
@@ -79,7 +79,7 @@ func (r *rowReader) convertField(field int, rows []uint16, out *vector.Vector) e
 // convertQuickly converts rows from number i on while their values have the
 // commonest spelling, and returns the number of the first that has not.
 func (r *rowReader) convertQuickly(s spelling, col int, rows []uint16, i int, out *vector.Vector) int {
-	if r.options.nulls != nil || s.mark == ',' || s.thousands != 0 || s.layout != "" {
+	if r.options.nulls != nil || s.mark == ',' || s.thousands != 0 || s.format != nil {
 		return i
 	}
 	c := cellColumn{text: vector.AsString(r.text), cells: r.cells[col:], width: r.file.width, rows: rows}

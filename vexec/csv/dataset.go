@@ -15,13 +15,12 @@ import (
 
 // A dataset is files of the same columns. Each may have a dialect of its own.
 type dataset struct {
-	options   *readOptions
-	known     []vexec.Field // the columns, if they were given
-	first     *layout
-	firstPath string
-	fields    []vexec.Field // while it is being opened, an undecided type is types.Null
-	spellings []spelling
-	rows      int64
+	textfile.Findings // while it is being opened, an undecided type is types.Null
+	options           *readOptions
+	known             []vexec.Field // the columns, if they were given
+	first             *layout
+	firstPath         string
+	spellings         []spelling
 }
 
 // Open finds the columns of CSV files. Unless all their types are given, it reads the files whole.
@@ -37,12 +36,12 @@ func Open(in format.Input) (format.Dataset, error) {
 	if err := d.findFields(in); err != nil {
 		return nil, err
 	}
-	if in.Target != nil && len(in.Target) != len(d.fields) {
+	if in.Target != nil && len(in.Target) != len(d.Columns) {
 		return nil, fault.New(fault.Invalid, "option columns lists %d columns, but %d are to be loaded",
-			len(d.fields), len(in.Target))
+			len(d.Columns), len(in.Target))
 	}
 	// With the types given, only a doubt about a spelling is worth a pass over everything.
-	if options.sampleOnly || !slices.ContainsFunc(d.fields, func(f vexec.Field) bool { return f.Type == types.Null }) {
+	if options.sampleOnly || !slices.ContainsFunc(d.Columns, func(f vexec.Field) bool { return f.Type == types.Null }) {
 		if err := d.surveySample(in.Paths); err == nil || options.sampleOnly {
 			return d, err
 		}
@@ -51,7 +50,8 @@ func Open(in format.Input) (format.Dataset, error) {
 }
 
 func (d *dataset) findFields(in format.Input) error {
-	d.fields = slices.Clone(d.known)
+	d.Columns = slices.Clone(d.known)
+	taken := make(map[string]bool)
 	for _, path := range in.Paths {
 		if err := in.Context.Err(); err != nil {
 			return format.Canceled(err)
@@ -67,7 +67,7 @@ func (d *dataset) findFields(in format.Input) error {
 			d.first, d.firstPath = l, path
 		}
 		if d.known == nil {
-			d.addFields(l.names())
+			d.addFields(l.names(), taken)
 		}
 		if !d.options.union {
 			break
@@ -92,38 +92,39 @@ func (l *layout) names() []string {
 	return format.DistinctNames(names)
 }
 
-func (d *dataset) addFields(names []string) {
-	have := d.fields
+// addFields adds the columns whose names, in lower case, are not yet taken.
+func (d *dataset) addFields(names []string, taken map[string]bool) {
 	for _, name := range names {
-		if findField(have, name) < 0 {
-			d.fields = append(d.fields, vexec.Field{Name: name})
+		if key := strings.ToLower(name); !taken[key] {
+			d.Columns, taken[key] = append(d.Columns, vexec.Field{Name: name}), true
 		}
 	}
 }
 
 func (d *dataset) applyOptions() error {
 	o := d.options
-	if len(o.names) > len(d.fields) || len(o.names) > 0 && o.union {
+	if len(o.names) > len(d.Columns) || len(o.names) > 0 && o.union {
 		return fault.New(fault.Invalid,
 			"option names takes at most the %d columns of %s, and cannot go with union_by_name",
-			len(d.fields), d.firstPath)
+			len(d.Columns), d.firstPath)
 	}
 	for i, name := range o.names {
-		d.fields[i].Name = name
+		d.Columns[i].Name = name
 	}
+	places := placesByName(d.Columns)
 	for i, given := range o.types {
 		if given.Name != "" {
-			i = findField(d.fields, given.Name)
+			i = places.of(given.Name)
 		}
-		if i < 0 || i >= len(d.fields) {
+		if i < 0 || i >= len(d.Columns) {
 			return fault.New(fault.Invalid, "option types gives a type to a column %q that %s lacks", given.Name,
 				d.firstPath)
 		}
-		d.fields[i].Type = given.Type
+		d.Columns[i].Type = given.Type
 	}
-	for i, field := range d.fields {
+	for i, field := range d.Columns {
 		if o.allText && field.Type == types.Null {
-			d.fields[i].Type = types.Varchar
+			d.Columns[i].Type = types.Varchar
 		}
 	}
 	return nil
@@ -143,8 +144,8 @@ func (d *dataset) start(path string) (*textfile.Stream, *layout, error) {
 
 // place matches columns by name if the file's header has all the right ones, and otherwise by position.
 func (d *dataset) place(path string, l *layout) error {
-	wanted := make([]string, len(d.fields))
-	for i, field := range d.fields {
+	wanted := make([]string, len(d.Columns))
+	for i, field := range d.Columns {
 		wanted[i] = field.Name
 	}
 	if d.known == nil && !d.options.union {
@@ -177,33 +178,20 @@ func (d *dataset) place(path string, l *layout) error {
 }
 
 func (d *dataset) surveySample(paths []string) error {
-	stream, l, err := d.start(d.firstPath)
-	if err != nil {
-		return err
-	}
-	defer stream.Close()
-	sample, err := stream.Sample(l.Cut)
-	if err != nil {
-		return err
-	}
 	s := d.newSurveyor()
-	if err := s.parse(l, sample, nil); err != nil {
+	sample, err := textfile.SurveyHead(d.firstPath, d.start, s)
+	if err != nil {
 		return err
 	}
-	if d.rows = s.count; !sample.Last || len(paths) > 1 {
-		d.rows = max(d.rows, d.rows*format.TotalSize(paths)/int64(len(sample.Text)+1))
+	if d.RowCount = s.count; !sample.Last || len(paths) > 1 {
+		d.RowCount = max(d.RowCount, d.RowCount*format.TotalSize(paths)/int64(len(sample.Text)+1))
 	}
 	return d.decide(s.columns)
 }
 
 func (d *dataset) surveyAll(in format.Input) error {
-	var surveyors []*surveyor
-	scan := textfile.Scan[*layout]{Start: d.start, NewParser: func() textfile.Parser[*layout] {
-		s := d.newSurveyor()
-		surveyors = append(surveyors, s)
-		return s.parse
-	}}
-	if err := scan.Survey(in); err != nil {
+	surveyors, err := textfile.Survey(in, d.start, d.newSurveyor)
+	if err != nil {
 		return err
 	}
 	all := d.newSurveyor()
@@ -213,7 +201,7 @@ func (d *dataset) surveyAll(in format.Input) error {
 		}
 		all.count += s.count
 	}
-	d.rows = all.count
+	d.RowCount = all.count
 	return d.decide(all.columns)
 }
 
@@ -221,26 +209,20 @@ func (d *dataset) decide(columns []evidence) (err error) {
 	settled := habits(columns)
 	d.spellings = make([]spelling, len(columns))
 	for i, e := range columns {
-		if d.spellings[i], err = d.options.decide(e, d.fields[i].Type, settled); err != nil {
+		if d.spellings[i], err = d.options.decide(e, d.Columns[i].Type, settled); err != nil {
 			return err
 		}
 	}
 	for i, s := range d.spellings {
-		d.fields[i].Type = s.typ
+		d.Columns[i].Type = s.typ
 	}
 	return nil
 }
 
-func (d *dataset) Fields() []vexec.Field { return d.fields }
-
-func (d *dataset) Rows() int64 { return d.rows }
-
-func (d *dataset) Stats(int) vexec.FieldStats { return vexec.FieldStats{} }
-
 func (d *dataset) NewScan(request vexec.Request) format.Scan {
-	return &textfile.Scan[*layout]{Start: d.start, Memory: request.Memory, NewParser: func() textfile.Parser[*layout] {
+	return textfile.NewScan(request.Memory, d.start, func() textfile.Parser[*layout] {
 		r := &rowReader{block: block{options: d.options}, dataset: d, fields: request.Fields}
 		r.morsel.Values = r.convert
 		return r.parse
-	}}
+	})
 }

@@ -49,8 +49,9 @@ func newRowWriter(path string, fields []vexec.Field, o *format.Options) *rowWrit
 	w.null, _ = o.Text("nullstr", "null")
 	w.newline = strings.NewReplacer(`\r`, "\r", `\n`, "\n").Replace(o.Choice("new_line", `\n`, `\r\n`, "\n", "\r\n"))
 	forced, _ := o.Texts("force_quote")
+	places := placesByName(fields)
 	for _, name := range forced {
-		if col := findField(fields, name); col >= 0 {
+		if col := places.of(name); col >= 0 {
 			w.forced[col] = true
 		} else if name == "*" {
 			w.forced = slices.Repeat([]bool{true}, len(fields))

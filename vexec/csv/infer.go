@@ -4,7 +4,6 @@ import (
 	"math/bits"
 	"strings"
 
-	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/types"
 )
@@ -25,8 +24,8 @@ type surveyor struct {
 }
 
 func (d *dataset) newSurveyor() *surveyor {
-	s := &surveyor{block: block{options: d.options}, dataset: d, columns: make([]evidence, len(d.fields))}
-	for i, field := range d.fields {
+	s := &surveyor{block: block{options: d.options}, dataset: d, columns: make([]evidence, len(d.Columns))}
+	for i, field := range d.Columns {
 		if t := field.Type; t == types.Null || t.IsNumeric() || t == types.Date || t == types.Timestamp {
 			s.columns[i].kinds = anyKind
 		}
@@ -34,7 +33,7 @@ func (d *dataset) newSurveyor() *surveyor {
 	return s
 }
 
-func (s *surveyor) parse(file *layout, piece *textfile.Piece, _ func(vexec.Morsel) error) error {
+func (s *surveyor) Observe(file *layout, piece *textfile.Piece) error {
 	if err := s.begin(file, piece); err != nil {
 		return err
 	}
@@ -44,18 +43,18 @@ func (s *surveyor) parse(file *layout, piece *textfile.Piece, _ func(vexec.Morse
 		}
 		for field, col := range file.places {
 			if col >= 0 {
-				s.observe(field, col)
+				s.observeColumn(field, col)
 			}
 		}
 	}
 	return nil
 }
 
-func (s *surveyor) observe(field, col int) {
-	e, declared := &s.columns[field], s.dataset.fields[field].Type != types.Null
+func (s *surveyor) observeColumn(field, col int) {
+	e, declared := &s.columns[field], s.dataset.Columns[field].Type != types.Null
 	for row := 0; row < s.rows && e.kinds != 0; row++ {
 		c := s.cellAt(row, col)
-		if s.isNull(c) {
+		if s.isNull(c, col) {
 			continue
 		}
 		k := s.options.classify(s.value(c))
@@ -64,12 +63,12 @@ func (s *surveyor) observe(field, col int) {
 		}
 		e.kinds &= k
 		if e.numberDoubt == nil && isDoubtfulNumber(k) {
-			e.numberDoubt = s.errorAt(row, col, s.dataset.fields[field].Name,
+			e.numberDoubt = s.errorAt(row, col, s.dataset.Columns[field].Name,
 				"%s may be a fraction or a whole number; "+
 					"set decimal_separator = ',' or '.'", textfile.Excerpt(s.value(c)))
 		}
 		if e.dateDoubt == nil && k&(moment|orderless) == moment {
-			e.dateDoubt = s.errorAt(row, col, s.dataset.fields[field].Name,
+			e.dateDoubt = s.errorAt(row, col, s.dataset.Columns[field].Name,
 				"the order of day and month in %s is unclear; "+
 					"set dateformat, as in '%%d/%%m/%%Y' or '%%m/%%d/%%Y'", textfile.Excerpt(s.value(c)))
 		}
@@ -83,10 +82,10 @@ func isDoubtfulNumber(k kinds) bool {
 
 // classify is like the function, within what the options allow.
 func (o *readOptions) classify(value string) kinds {
-	if _, ok := parseLayout(o.dateLayout, trim(value)); ok {
+	if _, ok := parseFormatted(o.dateFormat, trim(value)); ok {
 		return moment | date | anyOrder | orderless
 	}
-	if _, ok := parseLayout(o.momentLayout, trim(value)); ok {
+	if _, ok := parseFormatted(o.momentFormat, trim(value)); ok {
 		return moment | anyOrder | orderless
 	}
 	k := classify(value)

@@ -4,6 +4,7 @@ import (
 	stdcsv "encoding/csv"
 	"fmt"
 	"math/rand/v2"
+	"os"
 	"slices"
 	"strings"
 	"testing"
@@ -72,6 +73,33 @@ func TestRecordLength(t *testing.T) {
 	}
 }
 
+// The sample from which the dialect is found ends within a quote here.
+func TestQuoteAcrossTheSample(t *testing.T) {
+	lines := strings.Repeat("x,y\n", 100_000)
+	for _, c := range []readCase{
+		{"an apostrophe", "", "'tis,b\n" + lines, "'tis VARCHAR, b VARCHAR\nx|y"},
+		{"a long first value", "header=false", `"` + lines + `",1` + "\n", "column0 VARCHAR, column1 BIGINT\nx,y"},
+		{"never closed", "", `"` + lines, "error: f.csv, line 1, column 1: a quote is never closed"},
+	} {
+		got := formattest.Table(Open, formattest.Input(c.options, formattest.WriteFile(t, "f.csv", c.text)))
+		if !strings.HasPrefix(got, c.want) {
+			t.Errorf("%s gave %.200s", c.name, got)
+		}
+	}
+}
+
+func TestRecordWidth(t *testing.T) {
+	for _, value := range []string{"", `"x"`} {
+		for width, want := range map[int]string{maxRecordValues: "expected 2", maxRecordValues + 1: "at most 65,536"} {
+			text := "a,b\n1,2\n3,4\n" + strings.Repeat(value+",", width-1) + "z\n"
+			got := formattest.Table(Open, formattest.Input("", formattest.WriteFile(t, "f.csv", text)))
+			if !formattest.Matches(got, "error: f.csv, line 4*"+want) {
+				t.Errorf("%d values gave %.200s", width, got)
+			}
+		}
+	}
+}
+
 // Whatever the bytes, reading ends in rows or a file error, and a type that was detected fits every value.
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{
@@ -82,9 +110,14 @@ func FuzzRead(f *testing.F) {
 	}
 	options := []string{
 		"", "null_padding", "ignore_errors", "comment=#", "delim=ab", "escape=\\", "decimal_separator=,", "skip=1",
+		"header=false", "nullstr=x", "thousands=.", "dateformat=%d-%b-%y", "quote= skip_empty_rows", "encoding=utf-16",
 	}
+	path := formattest.WriteFile(f, "f.csv", "")
 	f.Fuzz(func(t *testing.T, text string, choice uint8) {
-		in := formattest.Input(options[int(choice)%len(options)], formattest.WriteFile(t, "f.csv", text))
+		if err := os.WriteFile(path, []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
+		in := formattest.Input(options[int(choice)%len(options)], path)
 		d, err := Open(in)
 		if err != nil && fault.CodeOf(err) != fault.File {
 			t.Fatal(err)

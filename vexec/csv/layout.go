@@ -7,7 +7,6 @@ import (
 
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
-	"github.com/riffledb/riffle/vexec/types"
 )
 
 // A layout is what the start of a file says about it.
@@ -55,6 +54,12 @@ func (o *readOptions) readLayout(stream *textfile.Stream, known []vexec.Field) (
 		}
 	}
 	r := o.sniff(sample, declared, len(known))
+	if len(r.records) == 0 && !sample.Last { // the sample ended within the quotes of its first record
+		if sample, err = stream.Sample(r.Cut); err != nil {
+			return nil, err
+		}
+		r = o.sniff(sample, declared, len(known))
+	}
 	l, skipped := o.layoutOf(r, known)
 	if skipped == 0 {
 		return l, nil
@@ -132,142 +137,16 @@ func usedWidth(table []record, width int) (used int) {
 	return min(used, width)
 }
 
-// countTitles returns how many records stand above the table. Unless they are
-// blank, they count as titles only if a header follows them: otherwise they may
-// be damaged rows, and are left to give an error.
-func (o *readOptions) countTitles(r reading, known []vexec.Field) int {
-	const maxTitles = 30
-	blank := 0
-	for blank < len(r.records) && r.records[blank].isBlankLine() {
-		blank++
+// namePlaces finds fields by name, ignoring case.
+type namePlaces map[string]int
+
+func placesByName(fields []vexec.Field) namePlaces {
+	places := make(namePlaces, len(fields))
+	for i, field := range slices.Backward(fields) {
+		places[strings.ToLower(field.Name)] = i + 1
 	}
-	if r.width == 1 && o.header.given && !o.header.value {
-		return 0 // its blank lines are NULLs
-	}
-	if o.skip.given || o.padRows || r.width == 1 || o.header.given && !o.header.value {
-		return blank
-	}
-	n, width := blank, usedWidth(r.records, r.width)
-	for n < min(len(r.records), maxTitles) && isTitle(r.records[n:], width, r.width, n > blank) {
-		n++
-	}
-	if n == blank || n == len(r.records) || !isHeaderLike(r.records[n]) {
-		return blank
-	}
-	if contrasts(r.records[n:]) || namesAny(r.records[n], known) || areLoneTitles(r.records[blank:n], r.records[n]) {
-		return n
-	}
-	return blank
+	return places
 }
 
-func isTitle(records []record, minWidth, maxWidth int, afterTitle bool) bool {
-	rec := records[0]
-	count, filled := rec.filled()
-	switch {
-	case len(rec.values) < minWidth || filled > maxWidth || count == 0 || count == 1 && filled == 1 && minWidth > 1:
-		return true
-	case len(records) < 3:
-		return false
-	case 2*count <= minWidth && isHeaderLike(records[1]) && contrasts(records[1:]): // headings over groups of columns
-		return true
-	case strings.HasPrefix(rec.values[0], "# ") && (isHeaderLike(records[1]) || len(records[1].values) < minWidth):
-		return true
-	}
-	// The last line of a title may have the table's width by chance.
-	return records[1].isEmpty() && isHeaderLike(records[2]) && (afterTitle && isProse(rec) || contrasts(records[2:]))
-}
-
-// areLoneTitles reports whether titles can be told from the header of a table that is all text.
-func areLoneTitles(titles []record, header record) bool {
-	if titles[len(titles)-1].isEmpty() {
-		return true
-	}
-	// Under a lone name, "Smith, Ann" is more likely a value than a header.
-	return !isProse(header) && !slices.ContainsFunc(titles, func(rec record) bool {
-		count, _ := rec.filled()
-		return rec.values == nil || count > 1 && !strings.HasPrefix(rec.values[0], "#") && !isProse(rec)
-	})
-}
-
-func isProse(rec record) bool { return len(rec.values) > 1 && strings.HasPrefix(rec.values[1], " ") }
-
-// isHeaderLike reports whether a record holds only text, and few gaps.
-func isHeaderLike(rec record) bool {
-	count, filled := rec.filled()
-	text := 0
-	for _, value := range rec.values {
-		text += rank(classify(value) == 0)
-	}
-	return text == count && 2*count > filled
-}
-
-// contrasts reports whether the first record has text over a column that is otherwise not text.
-func contrasts(table []record) bool {
-	for col, name := range table[0].values {
-		if kinds := columnKinds(table[1:], col); kinds != 0 && kinds != anyKind && classify(name) == 0 {
-			return true
-		}
-	}
-	return false
-}
-
-func columnKinds(rows []record, col int) kinds {
-	all := anyKind
-	for _, rec := range rows {
-		if col < len(rec.values) {
-			all &= classify(rec.values[col])
-		}
-	}
-	return all
-}
-
-func namesAny(rec record, known []vexec.Field) bool {
-	matches := 0
-	for _, value := range rec.values {
-		matches += rank(findField(known, strings.TrimSpace(value)) >= 0)
-	}
-	return 2*matches >= len(known) && matches > 0
-}
-
-func findField(fields []vexec.Field, name string) int {
-	return slices.IndexFunc(fields, func(f vexec.Field) bool { return strings.EqualFold(f.Name, name) })
-}
-
-func (o *readOptions) hasHeader(table []record, known []vexec.Field) bool {
-	first := table[0]
-	if o.header.given || namesAny(first, known) {
-		return o.header.value || !o.header.given
-	}
-	isText := func(value string) bool { return classify(value) == 0 && !slices.Contains(o.nulls, value) }
-	if known != nil {
-		return o.misfitsAll(first, known, isText)
-	}
-	// Only a value that has the type of those below it shows that the first record is a row.
-	isRow := false
-	for col, value := range first.values {
-		below := columnKinds(table[1:], col)
-		if below != 0 && below != anyKind && isText(value) {
-			return true
-		}
-		own := classify(value)
-		isRow = isRow || own != anyKind && own&below != 0
-	}
-	return !isRow
-}
-
-// misfitsAll reports whether rec has text in every column that cannot hold it. If
-// it has in only some, it may be a damaged row, which must not vanish as a header.
-func (o *readOptions) misfitsAll(rec record, known []vexec.Field, isText func(string) bool) bool {
-	misfits := 0
-	for col, field := range known[:min(len(known), len(rec.values))] {
-		value := rec.values[col]
-		if field.Type.Physical() == types.PhysicalString || classify(value) == anyKind {
-			continue
-		}
-		if _, fits := o.newSpelling(field.Type).parse(value); fits || !isText(value) {
-			return false
-		}
-		misfits++
-	}
-	return misfits > 0
-}
+// of returns the place of a field, or -1.
+func (p namePlaces) of(name string) int { return p[strings.ToLower(name)] - 1 }

@@ -4,6 +4,7 @@ import (
 	"strings"
 
 	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/internal/format"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 )
@@ -35,8 +36,8 @@ type readOptions struct {
 	quotedNulls           bool
 	decimal               setting[byte]
 	thousands             byte
-	dateLayout            string
-	momentLayout          string
+	dateFormat            function.TimeParser
+	momentFormat          function.TimeParser
 	names                 []string
 	columns, types        []vexec.Field
 
@@ -52,8 +53,8 @@ func newReadOptions(o *format.Options) (*readOptions, error) {
 		comment:      byteOption(o, "comment").value,
 		decimal:      byteOption(o, "decimal_separator"),
 		thousands:    byteOption(o, "thousands").value,
-		dateLayout:   layoutOption(o, "dateformat", "date_format"),
-		momentLayout: layoutOption(o, "timestampformat", "timestamp_format"),
+		dateFormat:   formatOption(o, "dateformat", "date_format"),
+		momentFormat: formatOption(o, "timestampformat", "timestamp_format"),
 		columns:      o.Types("columns"),
 		types:        o.Types("types", "dtypes", "column_types"),
 	}
@@ -106,17 +107,14 @@ func checkDistinct(o *format.Options, delimiter string, quote byte) {
 	}
 }
 
-// layoutParts maps the codes of strptime to those of package time.
-var layoutParts = strings.NewReplacer(
-	"%Y", "2006", "%y", "06", "%m", "1", "%-m", "1", "%d", "2", "%-d", "2", "%b", "Jan", "%B", "January",
-	"%a", "Mon", "%A", "Monday", "%j", "002", "%H", "15", "%-H", "15", "%I", "3", "%-I", "3", "%M", "4", "%S", "5",
-	".%f", "", ".%g", "", "%p", "PM", "%z", "Z07:00")
-
-func layoutOption(o *format.Options, names ...string) string {
+func formatOption(o *format.Options, names ...string) function.TimeParser {
 	text, _ := o.Text(names...)
-	layout := layoutParts.Replace(text)
-	if strings.Contains(layout, "%") || text != "" && layout == text {
-		o.Fail(names[0], "takes the codes %Y %y %m %d %b %B %a %A %j %H %I %M %S .%f %p and %z, as in '%d/%m/%Y'")
+	if text == "" {
+		return nil
 	}
-	return layout
+	parse, err := function.NewTimeParser(text)
+	if err != nil {
+		o.Fail(names[0], "takes a format of strptime, such as '%d/%m/%Y': "+err.Error())
+	}
+	return parse
 }

@@ -48,6 +48,7 @@ func TestDialects(t *testing.T) {
 		{"other delimiters in values", "", "a,b\n1,x;y|z\n2,u;v|w\n", "a BIGINT, b VARCHAR\n1|x;y|z\n2|u;v|w"},
 		{"empty values", "", "a,b\n1,\"\"\n,\n", "a BIGINT, b VARCHAR\n1|NULL\nNULL|NULL"},
 		{"empty strings", "allow_quoted_nulls=false", "a,b\n1,\"\"\n2,\n", "a BIGINT, b VARCHAR\n1|\n2|NULL"},
+		{"null marker and an empty first value", "nullstr=NA", "a,b\n,x\n,NA\n", "a VARCHAR, b VARCHAR\n|x\n|NULL"},
 		{"null marker", "nullstr=NA", "a,b\nNA,\n2,NA\n", "a BIGINT, b VARCHAR\nNULL|\n2|NULL"},
 	})
 }
@@ -112,6 +113,9 @@ func TestTypes(t *testing.T) {
 		column("1 Feb 2024\n02-MAR-24\nWed, April 3rd, 2024", "DATE\n2024-02-01\n2024-03-02\n2024-04-03"),
 		{"order unclear", "", "d\n01/01/2024\n01/02/2024\n", "error: f.csv, line 3, column 1 (\"d\"): *dateformat"},
 		{"order given", "dateformat=%m/%d/%Y", "d\n01/02/2024\n", "d DATE\n2024-01-02"},
+		{"text in a format", "dateformat=Q1_%Y_%m_%d", "d\nQ1_2024_01_22\n", "d DATE\n2024-01-22"},
+		{"a short year", "dateformat=%dx%mx%Y", "d\n01x02x24\n", "d VARCHAR\n01x02x24"},
+		{"a bad format", "dateformat=%Q", "d\n1\n", "error: option dateformat*%Q"},
 		{"order from a neighbour", "", "d,e\n01/02/2024,13/02/2024\n", "d DATE, e DATE\n2024-02-01|2024-02-13"},
 		{"mark unclear", "", "n;m\n1,234;1\n", "error: f.csv, line 2, column 1 (\"n\"): *decimal_separator"},
 		{"mark given", "decimal_separator=,", "n;m\n1,234;1.234\n", "n DOUBLE, m BIGINT\n1.234|1234"},

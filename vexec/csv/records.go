@@ -44,7 +44,7 @@ func (b *block) next() error {
 	b.rows, b.cells = 0, b.cells[:0]
 	for b.rows < vector.BatchRows && len(b.cells) < maxBlockCells && b.more() {
 		first, start := len(b.cells), b.at
-		var malformed *quoteError
+		var malformed *recordError
 		if b.cells, malformed = b.appendRecord(b.cells); malformed != nil {
 			if b.options.ignoreErrors {
 				continue
@@ -108,7 +108,7 @@ func (b *block) fit(first int) bool {
 	return true
 }
 
-// missing stands for a cell that a short record lacks.
+// missing stands for a cell that a short record lacks. In the first column it is an empty one that starts a piece.
 var missing = cell{}
 
 func (b *block) widthError(offset, found int) error {
@@ -126,11 +126,12 @@ func (b *block) widthError(offset, found int) error {
 func (b *block) cellAt(row, col int) cell { return b.cells[row*b.file.width+col] }
 
 // isNull reports whether a cell of a text column is NULL. In other columns, an empty one always is.
-func (b *block) isNull(c cell) bool {
+func (b *block) isNull(c cell, col int) bool {
 	if b.options.nulls == nil {
 		return !c.hasText() && (b.options.quotedNulls || !b.isQuoted(c))
 	}
-	return c == missing || slices.Contains(b.options.nulls, b.value(c)) && (b.options.quotedNulls || !b.isQuoted(c))
+	return c == missing && col > 0 ||
+		slices.Contains(b.options.nulls, b.value(c)) && (b.options.quotedNulls || !b.isQuoted(c))
 }
 
 // errorAt reports a fault in one value.

@@ -14,7 +14,7 @@ const maxSampleRecords = 500
 
 // A record is one of the first of a file, as some dialect reads it.
 type record struct {
-	values []string // nil if its quotes are malformed
+	values []string // nil if it cannot be split
 	quoted int      // how many of them were
 	end    int      // in the sample
 }
@@ -78,7 +78,7 @@ func (o *readOptions) sniffQuotes(sample *textfile.Piece, delimiter string) read
 	// An apostrophe is usually just that, so it counts as a quote only if it mends the rows or surrounds the names.
 	if !o.quote.given && best.quoted == 0 && bytes.IndexByte(sample.Text, '\'') >= 0 {
 		r := read('\'', o.escape.candidates('\'')[0])
-		if !r.malformed() && (r.regular > best.regular || r.records[0].quoted == len(r.records[0].values)) {
+		if len(r.records) > 0 && !r.malformed() && (r.regular > best.regular || r.records[0].quoted == len(r.records[0].values)) {
 			best = r
 		}
 	}
@@ -117,8 +117,8 @@ func readSample(sample *textfile.Piece, d dialect) reading {
 	r := reading{dialect: d, records: []record{}}
 	var cells []cell
 	for s.more() && len(r.records) < maxSampleRecords {
-		var malformed *quoteError
-		if cells, malformed = s.appendRecord(cells[:0]); malformed != nil && malformed.unclosed && !sample.Last {
+		var malformed *recordError
+		if cells, malformed = s.appendRecord(cells[:0]); malformed != nil && malformed.problem == unclosedQuote && !sample.Last {
 			break // the sample ends inside it
 		}
 		rec := record{end: s.at}

@@ -2,8 +2,8 @@ package csv
 
 import (
 	"strings"
-	"time"
 
+	"github.com/riffledb/riffle/vexec/function"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -15,7 +15,7 @@ type spelling struct {
 	mark      byte  // the decimal mark of numbers that may have groups, or zero for plain numbers
 	thousands byte  // a further separator, to be dropped
 	order     kinds // of a date's numbers; zero if only dates that leave no doubt are accepted
-	layout    string
+	format    function.TimeParser
 }
 
 // newSpelling returns what the options say about a column of type t.
@@ -24,10 +24,10 @@ func (o *readOptions) newSpelling(t types.Type) spelling {
 	switch {
 	case t.IsNumeric():
 		s.mark = o.decimal.value
-	case t == types.Timestamp && o.momentLayout != "":
-		s.layout = o.momentLayout
+	case t == types.Timestamp && o.momentFormat != nil:
+		s.format = o.momentFormat
 	case t == types.Date || t == types.Timestamp:
-		s.layout = o.dateLayout
+		s.format = o.dateFormat
 	}
 	return s
 }
@@ -64,7 +64,7 @@ func (s spelling) parseNumber(text string) (types.Value, bool) {
 }
 
 func (s spelling) parseMoment(text string) (types.Value, bool) {
-	micros, ok := parseLayout(s.layout, text)
+	micros, ok := parseFormatted(s.format, text)
 	if !ok && countDigits(text) >= 4 { // a cast would take a shorter first number for a year too
 		if value, ok := types.Parse(s.typ, text); ok {
 			return value, true
@@ -94,12 +94,11 @@ func (s spelling) parseSpelled(text string) (micros int64, ok bool) {
 	return spelled.timestamp(order)
 }
 
-func parseLayout(layout, text string) (micros int64, ok bool) {
-	if layout == "" {
+func parseFormatted(parse function.TimeParser, text string) (micros int64, ok bool) {
+	if parse == nil {
 		return 0, false
 	}
-	t, err := time.Parse(layout, text)
-	return t.UnixMicro(), err == nil
+	return parse(text)
 }
 
 // remedy says what would let a value that failed to parse be read.

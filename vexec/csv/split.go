@@ -56,23 +56,28 @@ func (s *splitter) skipLine() {
 	}
 }
 
-// A quoteError is a malformed quoted cell. Its message is made only if it is
-// reported, since finding the line takes a pass over the piece.
-type quoteError struct {
+// maxRecordValues bounds a record of nothing but delimiters, whose cells take far more memory than its text.
+const maxRecordValues = 1 << 16
+
+// A recordError is a record that cannot be split. Its message is made only if it
+// is reported, since finding the line takes a pass over the piece.
+type recordError struct {
 	offset, column int
-	unclosed       bool
+	problem        string
 }
 
-func (e *quoteError) report(piece *textfile.Piece) error {
-	problem := "text follows a closing quote; double each quote inside a quoted value, or set escape or quote = ''"
-	if e.unclosed {
-		problem = "a quote is never closed; if quotes are ordinary characters in this file, set quote = ''"
-	}
-	return piece.Errorf(e.offset, fmt.Sprint("column ", e.column), "%s", problem)
+const (
+	unclosedQuote  = "a quote is never closed; if quotes are ordinary characters in this file, set quote = ''"
+	textAfterQuote = "text follows a closing quote; double each quote inside a quoted value, or set escape or quote = ''"
+	tooManyValues  = "a record may have at most 65,536 values"
+)
+
+func (e *recordError) report(piece *textfile.Piece) error {
+	return piece.Errorf(e.offset, fmt.Sprint("column ", e.column), "%s", e.problem)
 }
 
 // appendRecord appends the cells of the next record. After an error it has skipped the rest of the line.
-func (s *splitter) appendRecord(cells []cell) ([]cell, *quoteError) {
+func (s *splitter) appendRecord(cells []cell) ([]cell, *recordError) {
 	text, first, start := s.text, len(cells), s.at
 	simple := len(s.delimiter) == 1
 	delimiter := s.delimiter[0]
@@ -80,6 +85,9 @@ func (s *splitter) appendRecord(cells []cell) ([]cell, *quoteError) {
 	pending := s.marks[word] &^ (1<<(start&63) - 1)
 	for {
 		for pending == 0 {
+			if len(cells)-first > maxRecordValues {
+				return cells[:first], s.refuseWide()
+			}
 			word++
 			pending = s.marks[word]
 		}
@@ -91,7 +99,7 @@ func (s *splitter) appendRecord(cells []cell) ([]cell, *quoteError) {
 		}
 		c := cell{uint32(start), uint32(at)}
 		if at < len(text) && text[at] == s.quote && s.quote != 0 && isBlank(text[start:at]) {
-			var err *quoteError
+			var err *recordError
 			if c, at, err = s.quotedCell(at); err != nil {
 				err.column = len(cells) - first + 1
 				return cells[:first], err
@@ -99,7 +107,10 @@ func (s *splitter) appendRecord(cells []cell) ([]cell, *quoteError) {
 		} else if !s.endsCell(at) {
 			continue
 		}
-		if cells = append(cells, c); at == len(text) || isLineEnd(text[at]) {
+		if cells = append(cells, c); len(cells)-first > maxRecordValues {
+			return cells[:first], s.refuseWide()
+		}
+		if at == len(text) || isLineEnd(text[at]) {
 			s.at = min(len(text), at+textfile.LineEndBytes(text[at:]))
 			return cells, nil
 		}
@@ -107,6 +118,12 @@ func (s *splitter) appendRecord(cells []cell) ([]cell, *quoteError) {
 		word = start / 64
 		pending = s.marks[word] &^ (1<<(start&63) - 1)
 	}
+}
+
+func (s *splitter) refuseWide() *recordError {
+	err := &recordError{offset: s.at, column: maxRecordValues + 1, problem: tooManyValues}
+	s.skipLine()
+	return err
 }
 
 func isBlank(text []byte) bool {
@@ -125,18 +142,18 @@ func (s *splitter) endsCell(at int) bool {
 }
 
 // quotedCell reads the cell whose quote is at open, and returns where the text goes on.
-func (s *splitter) quotedCell(open int) (c cell, next int, err *quoteError) {
+func (s *splitter) quotedCell(open int) (c cell, next int, err *recordError) {
 	end := s.closingQuote(s.text, open+1)
 	if end == len(s.text) {
 		s.at = open
 		s.skipLine()
-		return c, 0, &quoteError{offset: open, unclosed: true}
+		return c, 0, &recordError{offset: open, problem: unclosedQuote}
 	}
 	for next = end + 1; !s.endsCell(next); next++ {
 		if s.text[next] != ' ' {
 			s.at = next
 			s.skipLine()
-			return c, 0, &quoteError{offset: open}
+			return c, 0, &recordError{offset: open, problem: textAfterQuote}
 		}
 	}
 	contents := s.text[open+1 : end]

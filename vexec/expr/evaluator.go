@@ -132,7 +132,7 @@ func (s *scope) newStep(e *Expr) step {
 	case Call:
 		return s.newCall(e.Func.NewKernel(s.env), e.Func.Volatility == function.Volatile, e.Args)
 	case Cast, TryCast:
-		return s.newCall(function.NewCastKernel(e.Args[0].Type, e.Type, e.Op == TryCast), false, e.Args)
+		return s.newCall(function.NewCastKernel(s.env, e.Args[0].Type, e.Type, e.Op == TryCast), false, e.Args)
 	case Not:
 		return s.newCall(negate, false, e.Args)
 	case IsNull, IsNotNull:

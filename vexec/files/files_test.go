@@ -64,7 +64,7 @@ func TestNothingShowsBeforeCommit(t *testing.T) {
 		for _, commit := range []bool{false, true} {
 			root := plant(t, c.before...)
 			want := tree(t, root)
-			w, err := Create(filepath.Join(root, "out"), fields, formattest.Options(c.options))
+			w, err := Output{filepath.Join(root, "out"), fields, formattest.Options(c.options)}.Create(t.Context())
 			if err != nil {
 				t.Fatal(err)
 			}

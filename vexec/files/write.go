@@ -1,6 +1,8 @@
 package files
 
 import (
+	"cmp"
+	"context"
 	"crypto/rand"
 	"errors"
 	"io/fs"
@@ -22,28 +24,37 @@ type Writer interface {
 	Abort()
 }
 
-// Create starts a file at path or, with the PARTITION_BY option, a folder of files.
+// An Output says what to write, and how.
+type Output struct {
+	// Path names a file or, with the PARTITION_BY option, a folder of files.
+	Path    string
+	Fields  []vexec.Field
+	Options []Option
+}
+
+// Create is [Output.Create] for a statement that cannot be canceled.
 func Create(path string, fields []vexec.Field, given []Option) (Writer, error) {
+	return Output{Path: path, Fields: fields, Options: given}.Create(context.Background())
+}
+
+// Create starts the output. The writer gives up a long flush or commit when ctx ends.
+func (out Output) Create(ctx context.Context) (Writer, error) {
+	path, fields, options := out.Path, withDistinctNames(out.Fields), format.NewOptions(out.Options)
 	if err := checkLocal(path); err != nil {
 		return nil, err
 	}
-	options := format.NewOptions(given)
 	f, err := namedFormat("", options)
 	if err != nil {
 		return nil, err
 	}
-	if f == nil {
-		if f = formatNamed(extension(path)); f == nil {
-			f = formatNamed("csv")
-		}
-	}
+	f = cmp.Or(f, formatNamed(extension(path)), formatNamed("csv"))
 	if target, err := filepath.EvalSymlinks(path); err == nil {
 		path = target // a rename would replace the link itself
 	}
 	if keys, ok := options.Texts("partition_by"); ok {
-		return createFolder(filepath.Clean(path), f, withDistinctNames(fields), keys, options)
+		return createFolder(ctx, filepath.Clean(path), f, fields, keys, options)
 	}
-	return createFile(path, f, withDistinctNames(fields), options)
+	return createFile(path, f, fields, options)
 }
 
 func withDistinctNames(fields []vexec.Field) []vexec.Field {
@@ -63,7 +74,7 @@ func stagingPath(path string) string {
 	return filepath.Join(filepath.Dir(path), ".riffle-"+rand.Text()+".tmp")
 }
 
-type fileWriter struct{ *output }
+type fileWriter struct{ *stagedFile }
 
 func createFile(path string, f *fileFormat, fields []vexec.Field, options *format.Options) (Writer, error) {
 	options.Bool("overwrite", "overwrite_or_ignore") // a single file is always replaced
@@ -77,7 +88,7 @@ func createFile(path string, f *fileFormat, fields []vexec.Field, options *forma
 	} else if err == nil {
 		mode = old.Mode().Perm() | 0o200
 	}
-	out, err := newOutput(path, stagingPath(path), mode, newEncoder)
+	out, err := newStagedFile(path, stagingPath(path), mode, newEncoder)
 	if err != nil {
 		return nil, err
 	}
@@ -99,75 +110,13 @@ func rename(from, to string) error {
 	if err := os.Rename(from, to); err != nil {
 		return format.FileError("write", to, errors.Unwrap(err))
 	}
-	if dir, err := os.Open(filepath.Dir(to)); err == nil {
+	syncFolder(filepath.Dir(to))
+	return nil
+}
+
+func syncFolder(path string) {
+	if dir, err := os.Open(path); err == nil {
 		_ = dir.Sync() // not every system can sync a folder
 		_ = dir.Close()
 	}
-	return nil
-}
-
-// An output is one file being written. It is open only while bytes are added
-// to it, so any number of partitions may be under way at once.
-type output struct {
-	path, staged string
-	encoder      format.Encoder
-	pending      []byte
-}
-
-const outputBufferBytes = 256 << 10
-
-func newOutput(path, staged string, mode fs.FileMode, newEncoder format.NewEncoder) (*output, error) {
-	file, err := os.OpenFile(staged, os.O_WRONLY|os.O_CREATE|os.O_EXCL, mode)
-	if err != nil {
-		return nil, format.FileError("write", path, err)
-	}
-	_ = file.Close() // nothing is written yet
-	o := &output{path: path, staged: staged}
-	if o.encoder, err = newEncoder(outputBytes{o}); err != nil {
-		_ = os.Remove(staged)
-		return nil, err
-	}
-	return o, nil
-}
-
-// outputBytes is where an output's encoder writes.
-type outputBytes struct{ *output }
-
-func (o outputBytes) Write(b []byte) (int, error) {
-	if o.pending = append(o.pending, b...); len(o.pending) < outputBufferBytes {
-		return len(b), nil
-	}
-	return len(b), o.drain(false)
-}
-
-func (o *output) drain(sync bool) error {
-	file, err := os.OpenFile(o.staged, os.O_WRONLY|os.O_APPEND, 0)
-	if err != nil {
-		return format.FileError("write", o.path, err)
-	}
-	if _, err = file.Write(o.pending); err == nil && sync {
-		err = file.Sync()
-	}
-	if err := errors.Join(err, file.Close()); err != nil {
-		return format.FileError("write", o.path, err)
-	}
-	o.pending = o.pending[:0]
-	return nil
-}
-
-// flush gives up the memory that the output holds.
-func (o *output) flush() error {
-	if err := o.encoder.Flush(); err != nil || len(o.pending) == 0 {
-		return err
-	}
-	err := o.drain(false)
-	o.pending = nil
-	return err
-}
-
-func (o *output) finish() error {
-	if err := o.encoder.Close(); err != nil {
-		return err
-	}
-	return o.drain(true)
 }

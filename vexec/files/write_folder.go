@@ -1,6 +1,7 @@
 package files
 
 import (
+	"context"
 	"crypto/rand"
 	"os"
 	"path/filepath"
@@ -13,12 +14,18 @@ import (
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
-// maxHeldRows bounds the rows that all partitions together keep in memory.
-const maxHeldRows = 1 << 20
+const (
+	// maxHeldBytes bounds the rows that wait for their partitions. Those are then
+	// written one after another, so that only one has an encoder's memory at a time.
+	maxHeldBytes = 64 << 20
+	// maxPartitions bounds what is remembered of each file until it ends.
+	maxPartitions = 100_000
+)
 
 // A folderWriter writes a file for each combination of keys, in Hive-style
 // folders below a hidden one, which a commit renames.
 type folderWriter struct {
+	ctx          context.Context
 	path, staged string
 	fileName     string
 	replace      bool // the folder's old contents go
@@ -27,20 +34,28 @@ type folderWriter struct {
 	newEncoder   format.NewEncoder
 
 	partitions map[string]*partition
-	heldRows   int
+	held       []*vector.Batch // of the stored columns
+	heldBytes  int
 	folder     []byte
 	picked     *vector.Batch
 }
 
 type partition struct {
-	*output
-	rows []uint16 // of the current batch
+	*stagedFile
+	rows []heldRow
+}
+
+type heldRow struct {
+	batch uint32
+	row   uint16
 }
 
 func createFolder(
-	path string, f *fileFormat, fields []vexec.Field, keys []string, options *format.Options,
+	ctx context.Context, path string, f *fileFormat, fields []vexec.Field, keys []string, options *format.Options,
 ) (Writer, error) {
-	w := &folderWriter{path: path, staged: stagingPath(path), fields: fields, partitions: map[string]*partition{}}
+	w := &folderWriter{
+		ctx: ctx, path: path, staged: stagingPath(path), fields: fields, partitions: map[string]*partition{},
+	}
 	stored := w.chooseColumns(keys, options)
 	w.replace, _ = options.Bool("overwrite")
 	merge, _ := options.Bool("overwrite_or_ignore")
@@ -108,35 +123,56 @@ func checkFolder(path string, mayHoldFiles bool) error {
 }
 
 func (w *folderWriter) Write(b *vector.Batch) error {
-	var touched []*partition
+	const vectorBytes, rowBytes = 256, 16
 	for row := range b.N {
 		p, err := w.partitionOf(b, row)
 		if err != nil {
 			return err
 		}
-		if p.rows = append(p.rows, uint16(row)); len(p.rows) == 1 {
-			touched = append(touched, p)
-		}
+		p.rows = append(p.rows, heldRow{uint32(len(w.held)), uint16(row)})
 	}
-	for _, p := range touched {
-		for i, col := range w.stored {
-			vector.Gather(w.picked.Cols[i], b.Cols[col], p.rows)
+	kept := vector.NewBatch(len(w.stored))
+	for i, col := range w.stored {
+		vector.Copy(kept.Cols[i], b.Cols[col])
+		w.heldBytes += vectorBytes + format.Size(kept.Cols[i])
+	}
+	if w.held, w.heldBytes = append(w.held, kept), w.heldBytes+rowBytes*b.N; w.heldBytes < maxHeldBytes {
+		return nil
+	}
+	err := w.each(func(p *partition) error {
+		if len(p.rows) == 0 {
+			return nil
 		}
-		w.picked.N, p.rows = len(p.rows), p.rows[:0]
+		return w.writeHeld(p, p.flush)
+	})
+	w.held, w.heldBytes = nil, 0
+	return err
+}
+
+// writeHeld gives a partition's encoder the rows that wait for it, and then calls end.
+func (w *folderWriter) writeHeld(p *partition, end func() error) error {
+	var run []uint16
+	for i, at := range p.rows {
+		if run = append(run, at.row); i+1 < len(p.rows) && p.rows[i+1].batch == at.batch {
+			continue
+		}
+		w.picked.Gather(w.held[at.batch], run)
 		if err := p.encoder.Write(w.picked); err != nil {
 			return err
 		}
+		run = run[:0]
 	}
-	if w.heldRows += b.N; w.heldRows < maxHeldRows {
-		return nil
-	}
-	w.heldRows = 0
-	return w.each((*output).flush)
+	p.rows = nil
+	return end()
 }
 
-func (w *folderWriter) each(do func(*output) error) error {
+// each visits the partitions until the statement is canceled.
+func (w *folderWriter) each(do func(*partition) error) error {
 	for _, p := range w.partitions {
-		if err := do(p.output); err != nil {
+		if err := w.ctx.Err(); err != nil {
+			return format.Canceled(err)
+		}
+		if err := do(p); err != nil {
 			return err
 		}
 	}
@@ -151,21 +187,27 @@ func (w *folderWriter) partitionOf(b *vector.Batch, row int) (*partition, error)
 	if p, ok := w.partitions[string(w.folder)]; ok {
 		return p, nil
 	}
+	if len(w.partitions) == maxPartitions {
+		return nil, fault.New(fault.LimitExceeded, "PARTITION_BY would make more than %d folders", maxPartitions)
+	}
+	if err := w.ctx.Err(); err != nil {
+		return nil, format.Canceled(err)
+	}
 	folder := string(w.folder)
 	path, staged := filepath.Join(w.path, folder, w.fileName), filepath.Join(w.staged, folder, w.fileName)
 	if err := os.MkdirAll(filepath.Dir(staged), 0o777); err != nil {
 		return nil, format.FileError("write", path, err)
 	}
-	out, err := newOutput(path, staged, 0o666, w.newEncoder)
+	out, err := newStagedFile(path, staged, 0o666, w.newEncoder)
 	if err != nil {
 		return nil, err
 	}
-	w.partitions[folder] = &partition{output: out}
+	w.partitions[folder] = &partition{stagedFile: out}
 	return w.partitions[folder], nil
 }
 
 func (w *folderWriter) Commit() error {
-	if err := w.each((*output).finish); err != nil {
+	if err := w.finishFiles(); err != nil {
 		return err
 	}
 	defer w.Abort()
@@ -175,11 +217,27 @@ func (w *folderWriter) Commit() error {
 	if w.replace {
 		return w.replaceFolder()
 	}
-	return w.each(func(o *output) error {
-		if err := os.MkdirAll(filepath.Dir(o.path), 0o777); err != nil {
-			return format.FileError("write", o.path, err)
+	for _, p := range w.partitions { // a cancel would now leave half of them
+		if err := os.MkdirAll(filepath.Dir(p.path), 0o777); err != nil {
+			return format.FileError("write", p.path, err)
 		}
-		return rename(o.staged, o.path)
+		if err := rename(p.staged, p.path); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
+// finishFiles syncs the folders too, since old partitions may be deleted on the strength of them.
+func (w *folderWriter) finishFiles() error {
+	synced := map[string]bool{filepath.Dir(w.staged): true}
+	return w.each(func(p *partition) error {
+		err := w.writeHeld(p, p.finish)
+		for dir := filepath.Dir(p.staged); !synced[dir]; dir = filepath.Dir(dir) {
+			syncFolder(dir)
+			synced[dir] = true
+		}
+		return err
 	})
 }
 

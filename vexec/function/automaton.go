@@ -38,18 +38,10 @@ const (
 	maxAutomatonSize = 1 << 20
 )
 
-func newAutomaton(source string, whole bool) (*automaton, error) {
-	tree, err := syntax.Parse(source, syntax.Perl)
-	if err != nil {
-		return nil, err
-	}
-	program, err := syntax.Compile(tree.Simplify())
-	if err != nil {
-		return nil, err
-	}
+func newAutomaton(program *syntax.Prog, whole bool) *automaton {
 	a := &automaton{program: program, whole: whole}
 	a.forget()
-	return a, nil
+	return a
 }
 
 // forget drops every state but the start.
@@ -74,7 +66,7 @@ func (a *automaton) intern(s automatonState) int32 {
 	return id
 }
 
-func (a *automaton) matches(s string) bool {
+func (a *automaton) matches(r *row, s string) bool {
 	state := int32(0)
 	for i := 0; i < len(s) && state >= 0; {
 		if c := s[i]; c < utf8.RuneSelf {
@@ -83,13 +75,16 @@ func (a *automaton) matches(s string) bool {
 				continue
 			}
 		}
+		if !r.spend(len(a.program.Inst)) {
+			return false
+		}
 		char, size := utf8.DecodeRuneInString(s[i:])
 		state, i = a.follow(state, char), i+size
 	}
 	if state >= 0 {
 		state = a.follow(state, textEdge)
 	}
-	return state == matchedState
+	return r.spend(len(s)) && state == matchedState
 }
 
 // follow finds a transition that next lacks, and remembers it.

@@ -3,6 +3,7 @@ package function
 import (
 	"math/rand/v2"
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"testing"
 )
@@ -14,16 +15,21 @@ func randomText(rng *rand.Rand, most int, pieces ...string) (s string) {
 	return s
 }
 
+func mustProgram(t testing.TB, source string) *syntax.Prog {
+	program, err := compileProgram(source)
+	if err != nil {
+		t.Fatal(err)
+	}
+	return program
+}
+
 func checkAutomaton(t *testing.T, source string, texts []string) {
 	for whole, reference := range map[bool]string{false: source, true: `\A(?:` + source + `)\z`} {
 		want := regexp.MustCompile(reference)
-		a, err := newAutomaton(source, whole)
-		if err != nil {
-			t.Fatal(err)
-		}
+		a := newAutomaton(mustProgram(t, source), whole)
 		for _, s := range texts {
-			if a.matches(s) != want.MatchString(s) || a.size > 2*maxAutomatonSize {
-				t.Fatalf("%q on %q gives %v, in %d bytes", reference, s, a.matches(s), a.size)
+			if a.matches(&row{}, s) != want.MatchString(s) || a.size > 2*maxAutomatonSize {
+				t.Fatalf("%q on %q gives %v, in %d bytes", reference, s, a.matches(&row{}, s), a.size)
 			}
 		}
 	}
@@ -55,12 +61,10 @@ func TestAutomatonOutgrowsItsMemory(t *testing.T) {
 
 func BenchmarkRegexpMatch(b *testing.B) {
 	const source, s = `(special|pending) [a-z]+s`, "a parcel left the depot late, so special care was noted"
-	a, err := newAutomaton(source, false)
-	if err != nil {
-		b.Fatal(err)
-	}
+	a, r := newAutomaton(mustProgram(b, source), false), &row{}
 	for name, matches := range map[string]func(string) bool{
-		"automaton": a.matches, "regexp": regexp.MustCompile(source).MatchString,
+		"automaton": func(s string) bool { return a.matches(r, s) },
+		"regexp":    regexp.MustCompile(source).MatchString,
 	} {
 		b.Run("by="+name, func(b *testing.B) {
 			for b.Loop() {

@@ -25,10 +25,10 @@ func binaryFunctions() []definition {
 			pure1(text, blob, func(s string) string { return s }), fn2(blob, text, text, encodeAs)),
 		define("decode(blob)", "The text that UTF-8 bytes spell. With `(s, 'hex' or 'base64')`, a text as a BLOB.",
 			fn1(blob, text, validText), fn2(text, text, blob, decodeAs)),
-		define("hex(x)", "The bytes, or an integer, in hexadecimal.", inDigits(appendHex)...).alias("to_hex"),
+		define("hex(x)", "The bytes, or an integer, in hexadecimal.", inDigits(appendHex, 2)...).alias("to_hex"),
 		define("unhex(s)", "The bytes that hexadecimal digits spell.",
 			fn1(text, blob, fromBase(16, 2))).alias("from_hex"),
-		define("bin(x)", "The bytes, or an integer, in binary.", inDigits(appendBits)...).alias("to_binary"),
+		define("bin(x)", "The bytes, or an integer, in binary.", inDigits(appendBits, 8)...).alias("to_binary"),
 		define("unbin(s)", "The bytes that binary digits spell.", fn1(text, blob, fromBase(2, 8))).alias("from_binary"),
 		define("to_base(n, base[, width])", "An integer in a base from 2 to 36.",
 			fn3(integer, integer, integer, text, toBase),
@@ -36,7 +36,7 @@ func binaryFunctions() []definition {
 		define("base64(blob)", "The bytes in Base64.", rewriting(blob, text, appendBase64)).alias("to_base64"),
 		define("from_base64(s)", "The bytes that Base64 spells.", fn1(text, blob, fromBase64)),
 		define("url_encode(s)", "Escaped for use in a URL.",
-			pure1(text, text, func(s string) string { return strings.ReplaceAll(url.QueryEscape(s), "+", "%20") })),
+			fn1(text, text, urlEncode).safe()),
 		define("url_decode(s)", "With each `%HH` replaced by its byte.", fn1(text, text, urlDecode)),
 		define("md5(x)", "The MD5 digest, in hexadecimal.",
 			digest(func(dst, b []byte) []byte { sum := md5.Sum(b); return hex.AppendEncode(dst, sum[:]) })...),
@@ -101,7 +101,13 @@ func appendBits(dst []byte, s string) []byte {
 }
 
 // inDigits makes the overloads that write the bytes of a string, or those of an integer without leading zeros.
-func inDigits(appendDigits func([]byte, string) []byte) []overload {
+func inDigits(appendDigits func([]byte, string) []byte, perByte int) []overload {
+	textBytes := func(r *row, s string) string {
+		if !r.fits(int64(len(s)), perByte) {
+			return ""
+		}
+		return r.keep(appendDigits(r.scratch(), s))
+	}
 	integerBytes := func(r *row, n types.Int128, size int) string {
 		var b [16]byte
 		binary.BigEndian.PutUint64(b[:], uint64(n.Hi))
@@ -110,7 +116,7 @@ func inDigits(appendDigits func([]byte, string) []byte) []overload {
 		return r.out.KeepBytes(r.buf[len(r.buf)-max(len(bytes.TrimLeft(r.buf, "0")), 1):])
 	}
 	return []overload{
-		rewriting(text, text, appendDigits), rewriting(blob, text, appendDigits),
+		fn1(text, text, textBytes).safe(), fn1(blob, text, textBytes).safe(),
 		fn1(integer, text, func(r *row, n int64) string { return integerBytes(r, types.Int128From(n), 8) }).safe(),
 		fn1(hugeint, text, func(r *row, n types.Int128) string { return integerBytes(r, n, 16) }).safe(),
 	}
@@ -152,6 +158,10 @@ func fromBase64(r *row, s string) string {
 		r.fail(fault.Conversion, "%q is not Base64", brief(s))
 	}
 	return r.keep(decoded)
+}
+
+func urlEncode(r *row, s string) string {
+	return r.adopt(strings.ReplaceAll(url.QueryEscape(s), "+", "%20"))
 }
 
 // urlDecode leaves a percent sign that starts no escape as it is.

@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -59,10 +60,14 @@ func CastValue(v types.Value, to types.Type) (types.Value, error) {
 		return types.NullOf(to), nil
 	}
 	var buf []byte
-	if result, ok := convert(v, to, &buf); ok {
+	switch result, ok := convert(v, to, &buf); {
+	case !ok:
+		return types.NullOf(to), castError(v, to)
+	case len(result.Text()) > types.MaxStringBytes:
+		return types.NullOf(to), errTooLong
+	default:
 		return result, nil
 	}
-	return types.NullOf(to), castError(v, to)
 }
 
 var formatHints = map[types.Type]string{
@@ -155,13 +160,13 @@ func convertExact(n types.Int128, from, to types.Type) (types.Int128, bool) {
 
 // convertJSON casts what a JSON scalar holds.
 func convertJSON(doc string, to types.Type, buf *[]byte) (types.Value, bool) {
-	switch doc = trimJSON(doc); {
+	switch doc = jsontext.Trim(doc); {
 	case doc == "null":
 		return types.NullOf(to), true
 	case doc == "true" || doc == "false":
 		return convert(types.NewBool(doc == "true"), to, buf)
-	case isString(doc):
-		return types.Parse(to, unquote(doc))
+	case jsontext.IsString(doc):
+		return types.Parse(to, jsontext.Unquote(doc))
 	case to == types.Boolean, to.IsInteger() && strings.ContainsAny(doc, ".eE"):
 		f, isNumber := types.ParseDouble(doc)
 		result, ok := convertNumber(types.NewDouble(f), to)

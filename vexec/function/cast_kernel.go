@@ -13,37 +13,41 @@ import (
 func NewCast(from, to types.Type, try bool) *Scalar {
 	return &Scalar{
 		Name: "cast", Args: []types.Type{from}, Result: to, Strict: true, CanFail: !try && CastCanFail(from, to),
-		NewKernel: func(*Env) Kernel { return NewCastKernel(from, to, try) },
+		NewKernel: func(env *Env) Kernel { return NewCastKernel(env, from, to, try) },
 	}
 }
 
 // NewCastKernel returns the kernel of [NewCast].
-func NewCastKernel(from, to types.Type, try bool) Kernel {
+func NewCastKernel(env *Env, from, to types.Type, try bool) Kernel {
 	quick := quickCast(from, to)
-	var buf []byte
+	var r *row // most casts never need it
 	return func(out *vector.Vector, args []*vector.Vector, n int) error {
 		if quick != nil && quick(out, args, n) {
 			return nil
 		}
+		if r == nil {
+			r = &row{env: env}
+		}
+		r.start(out)
 		out.Reset(to, n)
-		for i := range n {
+		for i := 0; i < n && r.err == nil; i++ {
 			v := args[0].Value(i)
 			if v.IsNull() {
 				out.Set(i, types.NullOf(to))
 				continue
 			}
-			result, ok := convert(v, to, &buf)
+			result, ok := convert(v, to, &r.buf)
 			switch {
 			case !ok && !try:
 				return castError(v, to)
 			case !ok:
 				result = types.NullOf(to)
-			case result.Text() != "":
+			case result.Text() != "" && r.count(len(result.Text())):
 				result = types.NewString(to, out.KeepString(result.Text()))
 			}
 			out.Set(i, result)
 		}
-		return nil
+		return r.err
 	}
 }
 

@@ -28,7 +28,7 @@ func checkCast(t *testing.T, from, to types.Type) {
 			t.Errorf("%s as %s gives %s, %v", v.SQL(), to, want, wantErr)
 		}
 		for _, try := range []bool{false, true} {
-			err := NewCastKernel(from, to, try)(&out, []*vector.Vector{vectorOf(from, v, types.NullOf(from))}, 2)
+			err := NewCastKernel(nil, from, to, try)(&out, []*vector.Vector{vectorOf(from, v, types.NullOf(from))}, 2)
 			if (err != nil) != (wantErr != nil && !try) || err == nil &&
 				(out.Value(0).SQL() != want.SQL() || !out.IsNull(1)) {
 				t.Errorf("%s as %s (try: %v) gives %s, %v; want %s", v.SQL(), to, try, out.Value(0), err, want)

@@ -3,7 +3,7 @@
 //
 // A function is one call of define in the file of its category, which
 // categories.go lists. Most are written for a single row and made into kernels
-// by the adapters of rows.go; arithmetic, casts and LIKE work on whole vectors.
+// by the adapters of adapters.go; arithmetic, casts and LIKE work on whole vectors.
 // overload.go picks among a function's overloads.
 //
 // It is part of Riffle's engine and is not offered as an API.

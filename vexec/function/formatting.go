@@ -41,8 +41,8 @@ func formattingFunctions() []definition {
 			fnValues(text, bar, types.Double, types.Double, types.Double),
 			fnValues(text, bar, types.Double, types.Double, types.Double, types.Double)),
 		define("quote(x)", "A SQL literal for `x`.", fnNullable(text, quote, anyType).safe()).alias("quote_nullable"),
-		define("quote_literal(s)", "A text in single quotes.", pure1(text, text, quoted("'"))),
-		define("quote_ident(s)", "A name in double quotes.", pure1(text, text, quoted(`"`))),
+		define("quote_literal(s)", "A text in single quotes.", fn1(text, text, quoted("'")).safe()),
+		define("quote_ident(s)", "A name in double quotes.", fn1(text, text, quoted(`"`)).safe()),
 	}
 }
 
@@ -54,18 +54,18 @@ func formatEither(r *row, args []types.Value) string {
 	return format(r, args)
 }
 
-func quoted(mark string) func(string) string {
-	return func(s string) string { return mark + strings.ReplaceAll(s, mark, mark+mark) + mark }
+func quoted(mark string) func(*row, string) string {
+	return func(r *row, s string) string { return r.adopt(mark + strings.ReplaceAll(s, mark, mark+mark) + mark) }
 }
 
-func quote(_ *row, args []types.Value) string {
+func quote(r *row, args []types.Value) string {
 	switch v := args[0]; {
 	case v.IsNull() || countable(v.Type):
 		return v.SQL()
 	case v.Type == types.Blob:
-		return fmt.Sprintf("X'%X'", v.Text())
+		return r.keep(append(appendHex(append(r.scratch(), "X'"...), v.Text()), '\''))
 	}
-	return quoted("'")(args[0].String())
+	return quoted("'")(r, args[0].String())
 }
 
 func bar(r *row, args []types.Value) string {

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"context"
 	"time"
 
 	"github.com/riffledb/riffle/vexec/types"
@@ -10,7 +11,11 @@ import (
 // An Env is what an expression may learn of the statement that runs it. It does
 // not change during an execution.
 type Env struct {
-	Params []types.Value
+	// Context, if set, ends a function that is taking long over one batch.
+	Context context.Context
+	// MemoryLimit, if set, bounds the strings that one call builds for a batch.
+	MemoryLimit int64
+	Params      []types.Value
 	// Now is the statement's TIMESTAMP, or 0 until [Env.Time] is first asked for
 	// it. Whoever shares an Env between goroutines sets it beforehand.
 	Now int64

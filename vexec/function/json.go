@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -38,9 +39,9 @@ func jsonFunctions() []definition {
 		define("json_keys(doc[, path])", "The keys of an object, as a JSON array.",
 			append(located(document, jsonKeys), whole(document, jsonKeys))...),
 		define("json_contains(doc, part)", "Whether `part` is contained in `doc`, at any depth.",
-			pure2(document, document, boolean, func(doc, part string) int64 {
-				return truth(holdsAnywhere(trimJSON(doc), trimJSON(part)))
-			})),
+			fn2(document, document, boolean, func(r *row, doc, part string) int64 {
+				return truth(holdsAnywhere(r, jsontext.Trim(doc), jsontext.Trim(part)))
+			}).safe()),
 		define("to_json(x)", "Any value as JSON.", fnValues(document, toJSON, anyType).safe()).
 			alias("json_quote", "to_jsonb"),
 		define("json_array(a, ...)", "An array of the values.",
@@ -59,20 +60,22 @@ func jsonFunctions() []definition {
 		define("json_merge_patch(doc, patch, ...)", "With the patches of RFC 7396 applied.",
 			fnValues(document, jsonMergePatch, types.JSON, types.JSON, types.JSON).variadic()).alias("json_patch"),
 		define("json_strip_nulls(doc)", "Without the members of objects that are null.",
-			whole(document, func(r *row, doc string) string { return r.keep(appendStripped(r.scratch(), doc)) })).
+			whole(document, func(r *row, doc string) string { return r.keep(appendStripped(r, r.scratch(), doc)) })).
 			alias("jsonb_strip_nulls"),
 		define("json_pretty(doc)", "Indented for reading.", whole(text, jsonPretty)).alias("jsonb_pretty"),
 	}
 }
 
 func whole[R types.Native](result kind[R], f func(*row, string) R) overload {
-	return fn1(document, result, func(r *row, doc string) R { return f(r, trimJSON(doc)) }).safe()
+	return fn1(document, result, func(r *row, doc string) R { return f(r, jsontext.Trim(doc)) }).safe()
 }
 
 func located[R types.Native](result kind[R], f func(*row, string) R) []overload {
 	checkPath := func(s *Scalar, args []Arg) (err error) {
 		if s.CanFail = !args[1].Known; args[1].Known {
-			_, err = compilePath(args[1].Value.Text())
+			if err = checkPatternLength(args[1].Value.Text()); err == nil {
+				_, err = compilePath(args[1].Value.Text())
+			}
 		}
 		return err
 	}
@@ -84,9 +87,9 @@ func located[R types.Native](result kind[R], f func(*row, string) R) []overload 
 // followed adds to located the form in which PostgreSQL gives each key or index as an argument.
 func followed(result kind[string], f func(*row, string) string) []overload {
 	return append(located(result, f), fnValues(result, func(r *row, args []types.Value) string {
-		doc := trimJSON(args[0].Text())
+		doc := jsontext.Trim(args[0].Text())
 		for _, key := range args[1:] {
-			doc = keyStep(key.Text()).find(doc)
+			doc = keyStep(key.Text()).find(r, doc)
 		}
 		return f(r, doc)
 	}, types.JSON, types.Varchar, types.Varchar, types.Varchar).variadic().safe())
@@ -110,8 +113,11 @@ func foundJSON(r *row, value string) string {
 
 func foundText(r *row, value string) string {
 	switch {
-	case isString(value):
-		return unquote(value)
+	case jsontext.IsString(value):
+		if strings.Contains(value, `\`) {
+			return r.adopt(jsontext.Unquote(value))
+		}
+		return value[1 : len(value)-1]
 	case value == "null":
 		value = ""
 	}
@@ -119,7 +125,7 @@ func foundText(r *row, value string) string {
 }
 
 func foundScalar(r *row, value string) string {
-	if isObject(value) || isArray(value) || value == "null" {
+	if jsontext.IsObject(value) || jsontext.IsArray(value) || value == "null" {
 		value = ""
 	}
 	return foundJSON(r, value)
@@ -166,7 +172,7 @@ func jsonArrayLength(r *row, value string) int64 {
 	if value == "" {
 		r.null()
 	}
-	return countMembers(value) * truth(isArray(value))
+	return countMembers(value) * truth(jsontext.IsArray(value))
 }
 
 // separate appends a comma, unless an array or an object has just opened.
@@ -182,7 +188,7 @@ func jsonKeys(r *row, value string) string {
 		r.null()
 	}
 	keys := append(r.scratch(), '[')
-	for key := range members(value) {
+	for key := range jsontext.Members(value) {
 		if key != "" {
 			keys = append(separate(keys), key...)
 		}
@@ -190,32 +196,36 @@ func jsonKeys(r *row, value string) string {
 	return r.keep(append(keys, ']'))
 }
 
-func holdsAnywhere(doc, part string) bool {
-	for _, value := range members(doc) {
-		if holdsAnywhere(value, part) {
+func holdsAnywhere(r *row, doc, part string) bool {
+	if !r.spend(len(doc)) {
+		return false
+	}
+	for _, value := range jsontext.Members(doc) {
+		if holdsAnywhere(r, value, part) {
 			return true
 		}
 	}
-	return holds(doc, part)
+	return holds(r, doc, part)
 }
 
 // holds reports whether doc has every member of part, or is the same scalar.
-func holds(doc, part string) bool {
-	if !isObject(part) && !isArray(part) {
-		return doc == part || !isObject(doc) && !isArray(doc) &&
+func holds(r *row, doc, part string) bool {
+	if !jsontext.IsObject(part) && !jsontext.IsArray(part) {
+		return doc == part || !jsontext.IsObject(doc) && !jsontext.IsArray(doc) &&
 			bytes.Equal(appendMinified(nil, doc), appendMinified(nil, part))
 	}
 	if !strings.HasPrefix(doc, part[:1]) {
 		return false
 	}
-	for wantedKey, wanted := range members(part) {
+	for wantedKey, wanted := range jsontext.Members(part) {
 		found := false
-		for key, value := range members(doc) {
-			if found = (key == wantedKey || unquote(key) == unquote(wantedKey)) && holds(value, wanted); found {
+		for key, value := range jsontext.Members(doc) {
+			sameKey := key == wantedKey || jsontext.Unquote(key) == jsontext.Unquote(wantedKey)
+			if found = sameKey && holds(r, value, wanted); found {
 				break
 			}
 		}
-		if !found {
+		if !r.spend(len(doc)) || !found {
 			return false
 		}
 	}
@@ -227,18 +237,20 @@ func toJSON(r *row, args []types.Value) string { return r.keep(AppendJSON(r.scra
 func jsonArray(r *row, args []types.Value) string {
 	array := append(r.scratch(), '[')
 	for _, v := range args {
-		array = AppendJSON(separate(array), v)
+		if r.fits(int64(len(array)), 1) {
+			array = AppendJSON(separate(array), v)
+		}
 	}
 	return r.keep(append(array, ']'))
 }
 
 func jsonObject(r *row, args []types.Value) string {
 	object := append(r.scratch(), '{')
-	for ; len(args) > 0; args = args[2:] {
+	for ; len(args) > 0 && r.fits(int64(len(object)), 1); args = args[2:] {
 		if args[0].IsNull() {
 			r.fail(fault.Invalid, "a key of a JSON object cannot be NULL")
 		}
-		object = AppendJSON(append(appendQuoted(separate(object), args[0].String()), ':'), args[1])
+		object = AppendJSON(append(jsontext.AppendQuoted(separate(object), args[0].String()), ':'), args[1])
 	}
 	return r.keep(append(object, '}'))
 }
@@ -259,7 +271,7 @@ func nesting(doc string) (deepest int) {
 	for i, depth := 0, 0; i < len(doc); i++ {
 		switch doc[i] {
 		case '"':
-			i = stringEnd(doc, i) - 1
+			i = jsontext.StringEnd(doc, i) - 1
 		case '[', '{':
 			depth++
 			deepest = max(deepest, depth)

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -15,7 +16,7 @@ type edit struct {
 func editing(e edit) overload {
 	return fnNullable(document, func(r *row, args []types.Value) string {
 		doc, e := args[0].Text(), e
-		for pairs := args[1:]; len(pairs) > 0; pairs = pairs[2:] {
+		for pairs := args[1:]; len(pairs) > 0 && r.err == nil; pairs = pairs[2:] {
 			if args[0].IsNull() || pairs[0].IsNull() {
 				r.null()
 				return ""
@@ -39,11 +40,11 @@ func jsonRemove(r *row, args []types.Value) string {
 
 func (e edit) at(r *row, doc, source string) string {
 	path, _ := compiled(r, source, compilePath)
-	return r.keep(appendMinified(r.scratch(), e.apply(trimJSON(doc), path)))
+	return r.keep(appendMinified(r.scratch(), e.apply(r, jsontext.Trim(doc), path)))
 }
 
 // apply returns doc after the edit. Before and after, a value that is missing is "".
-func (e edit) apply(doc string, path []pathStep) string {
+func (e edit) apply(r *row, doc string, path []pathStep) string {
 	switch {
 	case doc == "" && !e.add, len(path) == 0 && doc != "" && !e.replace:
 		return doc
@@ -55,21 +56,21 @@ func (e edit) apply(doc string, path []pathStep) string {
 		doc = "[]"
 	}
 	step := path[0]
-	if !step.suits(doc) {
+	if !step.suits(doc) || !r.spend(len(doc)) {
 		return doc
 	}
 	edited, ahead, found := []byte(doc[:1]), step.place(doc), false
-	for key, value := range members(doc) {
-		if !found && (key == "" && ahead == 0 || key != "" && unquote(key) == step.key) {
-			value, found = e.apply(value, path[1:]), true
+	for key, value := range jsontext.Members(doc) {
+		if !found && (key == "" && ahead == 0 || key != "" && jsontext.Unquote(key) == step.key) {
+			value, found = e.apply(r, value, path[1:]), true
 		}
 		edited, ahead = appendMember(edited, key, value), ahead-1
 	}
 	switch {
-	case !found && isObject(doc):
-		edited = appendMember(edited, string(appendQuoted(nil, step.key)), e.apply("", path[1:]))
+	case !found && jsontext.IsObject(doc):
+		edited = appendMember(edited, string(jsontext.AppendQuoted(nil, step.key)), e.apply(r, "", path[1:]))
 	case !found && ahead == 0:
-		edited = appendMember(edited, "", e.apply("", path[1:]))
+		edited = appendMember(edited, "", e.apply(r, "", path[1:]))
 	}
 	return vector.AsString(append(edited, doc[len(doc)-1]))
 }
@@ -86,52 +87,55 @@ func appendMember(dst []byte, key, value string) []byte {
 }
 
 func jsonMergePatch(r *row, args []types.Value) string {
-	doc := trimJSON(args[0].Text())
+	doc := jsontext.Trim(args[0].Text())
 	for _, patch := range args[1:] {
-		doc = mergePatch(doc, trimJSON(patch.Text()))
+		doc = mergePatch(r, doc, jsontext.Trim(patch.Text()))
 	}
 	return foundJSON(r, doc)
 }
 
 // mergePatch puts the members that the patch names after the others, as DuckDB does.
-func mergePatch(doc, patch string) string {
-	if !isObject(patch) {
+func mergePatch(r *row, doc, patch string) string {
+	if !jsontext.IsObject(patch) || !r.spend(len(doc)+len(patch)) {
 		return patch
 	}
 	old := map[string]string{}
-	for key := range members(patch) {
-		old[unquote(key)] = ""
+	for key := range jsontext.Members(patch) {
+		old[jsontext.Unquote(key)] = ""
 	}
 	merged := []byte{'{'}
-	for key, value := range members(doc) {
+	for key, value := range jsontext.Members(doc) {
 		if key == "" {
 			break
 		}
-		if _, patched := old[unquote(key)]; patched {
-			old[unquote(key)] = value
+		if _, patched := old[jsontext.Unquote(key)]; patched {
+			old[jsontext.Unquote(key)] = value
 		} else {
 			merged = appendMember(merged, key, value)
 		}
 	}
-	for key, value := range members(patch) {
+	for key, value := range jsontext.Members(patch) {
 		if value != "null" {
-			merged = appendMember(merged, key, mergePatch(old[unquote(key)], value))
+			merged = appendMember(merged, key, mergePatch(r, old[jsontext.Unquote(key)], value))
 		}
 	}
 	return vector.AsString(append(merged, '}'))
 }
 
 // appendStripped appends doc without the members of its objects that are null.
-func appendStripped(dst []byte, doc string) []byte {
-	if !isObject(doc) && !isArray(doc) {
+func appendStripped(r *row, dst []byte, doc string) []byte {
+	if !r.spend(len(doc)) {
+		return dst
+	}
+	if !jsontext.IsObject(doc) && !jsontext.IsArray(doc) {
 		return appendMinified(dst, doc)
 	}
 	dst = append(dst, doc[0])
-	for key, value := range members(doc) {
+	for key, value := range jsontext.Members(doc) {
 		if key == "" {
-			dst = appendStripped(separate(dst), value)
+			dst = appendStripped(r, separate(dst), value)
 		} else if value != "null" {
-			dst = appendStripped(append(appendMinified(separate(dst), key), ':'), value)
+			dst = appendStripped(r, append(appendMinified(separate(dst), key), ':'), value)
 		}
 	}
 	return append(dst, doc[len(doc)-1])

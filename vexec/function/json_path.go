@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 )
 
 // A pathStep leads to the member of an object with a key, or to an element of an array.
@@ -47,11 +48,14 @@ func compilePath(source string) (path []pathStep, err error) {
 func cutPathStep(s string) (step pathStep, rest string, ok bool) {
 	switch {
 	case strings.HasPrefix(s, `."`):
-		end := stringEnd(s, 1)
-		key := strings.ToValidUTF8(unquote(s[1:end]), "") // a malformed escape may cut a character
+		end := jsontext.StringEnd(s, 1)
+		key := strings.ToValidUTF8(jsontext.Unquote(s[1:end]), "") // a malformed escape may cut a character
 		return pathStep{key: key, inObject: true}, s[end:], end > 2 && s[end-1] == '"'
 	case s[0] == '.':
-		end := strings.IndexAny(s[1:]+".", ".[") + 1
+		end := strings.IndexAny(s[1:], ".[") + 1
+		if end == 0 {
+			end = len(s)
+		}
 		return pathStep{key: s[1:end], inObject: true}, s[end:], end > 1
 	}
 	inner, rest, closed := strings.Cut(s[1:], "]")
@@ -73,7 +77,7 @@ func indexStep(index int64) pathStep {
 }
 
 func countMembers(doc string) (count int64) {
-	for range members(doc) {
+	for range jsontext.Members(doc) {
 		count++
 	}
 	return count
@@ -88,17 +92,17 @@ func (s pathStep) place(array string) int64 {
 }
 
 func (s pathStep) suits(doc string) bool {
-	return s.inObject && isObject(doc) || s.inArray && isArray(doc)
+	return s.inObject && jsontext.IsObject(doc) || s.inArray && jsontext.IsArray(doc)
 }
 
 // find returns the value that the step leads to, or "".
-func (s pathStep) find(doc string) string {
-	if !s.suits(doc) {
+func (s pathStep) find(r *row, doc string) string {
+	if !s.suits(doc) || !r.spend(len(doc)) {
 		return ""
 	}
 	ahead := s.place(doc)
-	for key, value := range members(doc) {
-		if key == "" && ahead == 0 || key != "" && unquote(key) == s.key {
+	for key, value := range jsontext.Members(doc) {
+		if key == "" && ahead == 0 || key != "" && jsontext.Unquote(key) == s.key {
 			return value
 		}
 		ahead--
@@ -110,9 +114,9 @@ func (s pathStep) find(doc string) string {
 func atPath[R any](f func(*row, string) R) func(*row, string, string) R {
 	return func(r *row, doc, source string) R {
 		path, _ := compiled(r, source, compilePath)
-		doc = trimJSON(doc)
+		doc = jsontext.Trim(doc)
 		for _, step := range path {
-			doc = step.find(doc)
+			doc = step.find(r, doc)
 		}
 		return f(r, doc)
 	}
@@ -120,5 +124,5 @@ func atPath[R any](f func(*row, string) R) func(*row, string, string) R {
 
 // atIndex is like atPath for a position in an array.
 func atIndex[R any](f func(*row, string) R) func(*row, string, int64) R {
-	return func(r *row, doc string, index int64) R { return f(r, indexStep(index).find(trimJSON(doc))) }
+	return func(r *row, doc string, index int64) R { return f(r, indexStep(index).find(r, jsontext.Trim(doc))) }
 }

@@ -10,13 +10,13 @@ import (
 
 // A matcher is one kernel's state: the pattern that it last compiled, and scratch.
 type matcher struct {
+	row
 	compile        func(source, escape string) (*pattern, error)
 	fold           bool
 	source, escape string
 	pattern        *pattern
 
 	lowered, rests []string
-	bytes          []byte
 	rows           []uint16
 	places         []int32
 }
@@ -25,6 +25,7 @@ func (m *matcher) use(source, escape string) (err error) {
 	if m.pattern != nil && source == m.source && escape == m.escape {
 		return nil
 	}
+	m.work += len(source)
 	m.source, m.escape = strings.Clone(source), strings.Clone(escape)
 	if m.fold {
 		source, escape = strings.ToLower(source), strings.ToLower(escape)
@@ -41,39 +42,59 @@ func (m *matcher) useRow(args []*vector.Vector, i int) error {
 }
 
 func (m *matcher) run(out *vector.Vector, args []*vector.Vector, n int) error {
+	m.start(out)
 	dst, valid := begin[int64](out, types.Boolean, args, n)
 	texts := vector.Values[string](args[0])[:n]
-	if m.fold {
-		texts = m.lower(texts, valid)
-	}
 	fixed := args[1].Form() == vector.Constant && args[len(args)-1].Form() == vector.Constant
 	ready := false
 	for i, s := range texts {
-		if valid != nil && !valid.Get(i) {
+		if !m.at(i, valid) {
 			continue
 		}
 		if !ready {
 			if err := m.useRow(args, i); err != nil {
 				return err
 			}
-			if ready = fixed; fixed && m.pattern.plain && len(m.pattern.runs) > 1 {
-				m.matchAll(dst, texts)
+			if ready = fixed; fixed && m.matchBatch(dst, texts, valid) {
 				return nil
 			}
 		}
-		dst[i] = truth(m.pattern.match(s))
+		if m.fold {
+			m.buf = appendLower(m.scratch(), s)
+			s = vector.AsString(m.buf)
+		}
+		dst[i] = truth(m.spend(len(s)) && m.pattern.match(&m.row, s))
 	}
-	return nil
+	return m.err
 }
 
-func (m *matcher) lower(texts []string, valid vector.Bitmap) []string {
-	m.lowered, m.bytes = vector.Sized(m.lowered, len(texts)), m.bytes[:0]
-	for i, s := range texts {
-		start := len(m.bytes)
-		if valid == nil || valid.Get(i) {
-			m.bytes = appendLower(m.bytes, s)
+// matchBatch reports whether it could match all of texts at once.
+func (m *matcher) matchBatch(dst []int64, texts []string, valid vector.Bitmap) bool {
+	if !m.pattern.plain || len(m.pattern.runs) == 1 {
+		return false
+	}
+	if m.fold {
+		if texts = m.lower(texts, valid); texts == nil {
+			return false
 		}
-		m.lowered[i] = vector.AsString(m.bytes[start:])
+	}
+	m.matchAll(dst, texts)
+	return true
+}
+
+// lower returns texts in lower case, or nil if they are too long to copy together.
+func (m *matcher) lower(texts []string, valid vector.Bitmap) []string {
+	const maxBytes = 4 << 20
+	m.lowered, m.buf = vector.Sized(m.lowered, len(texts)), m.scratch()
+	for i, s := range texts {
+		start := len(m.buf)
+		if valid == nil || valid.Get(i) {
+			if start+len(s) > maxBytes {
+				return nil
+			}
+			m.buf = appendLower(m.buf, s)
+		}
+		m.lowered[i] = vector.AsString(m.buf[start:])
 	}
 	return m.lowered
 }
@@ -87,7 +108,7 @@ func (m *matcher) matchAll(dst []int64, texts []string) {
 		texts, rows = m.keepBetween(texts, prefix, suffix)
 	}
 	for _, run := range runs[1 : len(runs)-1] {
-		if run.literal != "" {
+		if run.literal != "" && len(rows) > 0 {
 			texts, rows = m.keepAfter(texts, rows, run.literal)
 		}
 	}
@@ -127,8 +148,9 @@ func (m *matcher) keepAfter(texts []string, rows []uint16, part string) ([]strin
 func matching(m matcher, params ...types.Type) overload {
 	return custom(func(s *Scalar, args []Arg) error {
 		s.Result = types.Boolean
-		s.NewKernel = func(*Env) Kernel {
+		s.NewKernel = func(env *Env) Kernel {
 			own := m
+			own.env = env
 			return own.run
 		}
 		if len(args) == 3 {
@@ -168,7 +190,7 @@ func prefixBefore(special, anyText string) func(string) (string, bool) {
 func containing(o overload) overload {
 	return o.refined(func(s *Scalar, args []Arg) error {
 		if args[1].Known {
-			s.NewKernel = func(*Env) Kernel { return (&matcher{compile: compileContains}).run }
+			s.NewKernel = func(env *Env) Kernel { return (&matcher{row: row{env: env}, compile: compileContains}).run }
 		}
 		return nil
 	})

@@ -140,7 +140,10 @@ func lcm(r *row, a, b int64) int64 {
 }
 
 func resolveBitCount(s *Scalar, args []Arg) error {
-	t := numberBeside(args[0], types.BigInt)
+	t := args[0].typeBeside(types.BigInt)
+	if !t.IsInteger() {
+		t = types.BigInt
+	}
 	least, greatest := t.Range()
 	mask := greatest.Sub(least)
 	s.become(exact1(t, types.BigInt, func(_ *row, n types.Int128) types.Int128 {

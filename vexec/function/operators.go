@@ -51,21 +51,6 @@ func resolveIdentity(s *Scalar, _ []Arg) error {
 	return nil
 }
 
-func resolveJoin(s *Scalar, args []Arg) error {
-	binary := func(arg Arg) bool { return arg.Type == types.Blob || arg.Type == types.Null }
-	k := text
-	if binary(args[0]) && binary(args[1]) && (args[0].Type == types.Blob || args[1].Type == types.Blob) {
-		k = blob
-	}
-	// Only the limit on a string's size could fail it, which is no reason to hold it back in a plan.
-	s.become(fn2(k, k, k, func(r *row, a, b string) string {
-		joined := r.alloc(len(a) + len(b))
-		copy(joined[copy(joined, a):], b)
-		return vector.AsString(joined)
-	}).safe())
-	return nil
-}
-
 func bitwise(f func(a, b int64) int64) overload {
 	return custom(func(s *Scalar, args []Arg) error {
 		switch t, _ := operandTypes(args); {

@@ -69,6 +69,9 @@ func compileLike(source, escape string) (*pattern, error) {
 	if utf8.RuneCountInString(escape) > 1 {
 		return nil, fault.New(fault.Invalid, "the escape of a LIKE must be one character, not %q", brief(escape))
 	}
+	if err := checkPatternLength(source); err != nil {
+		return nil, err
+	}
 	var b patternBuilder
 	escaped := false
 	for _, char := range source {
@@ -97,6 +100,9 @@ func compileContains(part, _ string) (*pattern, error) {
 }
 
 func compileGlob(source, _ string) (*pattern, error) {
+	if err := checkPatternLength(source); err != nil {
+		return nil, err
+	}
 	var b patternBuilder
 	for rest := []rune(source); len(rest) > 0; rest = rest[1:] {
 		switch char := rest[0]; {
@@ -139,9 +145,9 @@ func cutClass(source []rune) (class atom, rest []rune) {
 }
 
 // match takes the leftmost place for each inner run, which never rules out a match.
-func (p *pattern) match(s string) bool {
+func (p *pattern) match(r *row, s string) bool {
 	if !p.plain {
-		return p.matchAtoms(s)
+		return p.matchAtoms(r, s)
 	}
 	if len(p.runs) == 1 {
 		return s == p.runs[0].literal
@@ -170,13 +176,13 @@ func between(s, prefix, suffix string) (string, bool) {
 	return s[len(prefix):end], true
 }
 
-func (p *pattern) matchAtoms(s string) bool {
+func (p *pattern) matchAtoms(r *row, s string) bool {
 	s, ok := p.runs[0].cut(s)
 	if !ok || len(p.runs) == 1 {
 		return ok && s == ""
 	}
 	for _, run := range p.runs[1 : len(p.runs)-1] {
-		if s, ok = run.find(s); !ok {
+		if s, ok = run.find(r, s); !ok {
 			return false
 		}
 	}
@@ -186,10 +192,10 @@ func (p *pattern) matchAtoms(s string) bool {
 }
 
 // find returns what follows the first match of the run in s.
-func (run patternRun) find(s string) (rest string, ok bool) {
+func (run patternRun) find(r *row, s string) (rest string, ok bool) {
 	for {
 		at := strings.Index(s, run.literal)
-		if at < 0 {
+		if at < 0 || !r.spend(len(run.atoms)) {
 			return "", false
 		}
 		if rest, ok = run.cut(s[at:]); ok || at == len(s) {

@@ -25,7 +25,7 @@ type directive struct {
 
 func cutNumber(s string) (n int64, rest string) {
 	for ; s != "" && isDigit(s[0]); s = s[1:] {
-		n = min(10*n+int64(s[0]-'0'), MaxStringBytes+1)
+		n = min(10*n+int64(s[0]-'0'), types.MaxStringBytes+1)
 	}
 	return n, s
 }

@@ -2,6 +2,7 @@ package function
 
 import (
 	"regexp"
+	"regexp/syntax"
 	"strings"
 	"unicode/utf8"
 
@@ -35,9 +36,11 @@ func regexpFunctions() []definition {
 // An expression is a compiled regular expression with its options.
 type expression struct {
 	*regexp.Regexp
-	// automaton is made when it is first needed.
+	global bool
+	// These are made when they are first needed.
+	program   *syntax.Prog
 	automaton *automaton
-	global    bool
+	finder    *finder
 }
 
 // withOptions returns overloads without and with a last argument of options. The pattern is the second.
@@ -72,6 +75,9 @@ func withOptions[R types.Native](
 // compileRegexp takes the options, a zero byte and the pattern.
 func compileRegexp(key string) (*expression, error) {
 	options, source, _ := strings.Cut(key, "\x00")
+	if err := checkPatternLength(source); err != nil {
+		return nil, err
+	}
 	e, flags, literal := &expression{}, "", false
 	for _, option := range options {
 		switch option {
@@ -101,12 +107,52 @@ func compileRegexp(key string) (*expression, error) {
 	return e, nil
 }
 
+func compileProgram(source string) (*syntax.Prog, error) {
+	tree, err := syntax.Parse(source, syntax.Perl)
+	if err != nil {
+		return nil, err
+	}
+	return syntax.Compile(tree.Simplify())
+}
+
 // matches tests a part of s or the whole. One expression is always asked the same way.
 func (e *expression) matches(r *row, s string, whole bool) bool {
 	if e.automaton == nil {
-		e.automaton, r.err = newAutomaton(e.String(), whole)
+		if e.program, r.err = compileProgram(e.String()); r.err != nil {
+			return false
+		}
+		e.automaton = newAutomaton(e.program, whole)
 	}
-	return r.err == nil && e.automaton.matches(s)
+	return e.automaton.matches(r, s)
+}
+
+// maxListedMatches bounds the matches of one text that package regexp is asked for, since it holds them all at once.
+const maxListedMatches = 1 << 20
+
+// each calls visit with the bounds of the groups of the first match in s, or of all matches.
+func (e *expression) each(r *row, s string, all bool, visit func(match []int)) {
+	if !e.matches(r, s, false) {
+		return
+	}
+	if e.finder == nil {
+		e.finder = newFinder(e.program, e.NumSubexp())
+	}
+	visited, settled := e.finder.each(r, s, all, visit)
+	if settled || !r.spend(len(s)*len(e.program.Inst)) {
+		return
+	}
+	limit := 1
+	if all {
+		limit += maxListedMatches
+	}
+	matches := e.FindAllStringSubmatchIndex(s, limit)
+	if len(matches) > maxListedMatches {
+		r.fail(fault.LimitExceeded, "this regular expression is too intricate for a text with more than %d matches",
+			maxListedMatches)
+	}
+	for i := visited; i < len(matches) && r.err == nil; i++ {
+		visit(matches[i])
+	}
 }
 
 func regexpMatches(r *row, e *expression, args []types.Value) int64 {
@@ -117,7 +163,7 @@ func regexpFullMatch(r *row, e *expression, args []types.Value) int64 {
 	return truth(e.matches(r, args[0].Text(), true))
 }
 
-func regexpExtract(r *row, e *expression, args []types.Value) string {
+func regexpExtract(r *row, e *expression, args []types.Value) (found string) {
 	s := args[0].Text()
 	var group int64
 	if len(args) == 3 {
@@ -127,10 +173,8 @@ func regexpExtract(r *row, e *expression, args []types.Value) string {
 		r.fail(fault.Invalid, "the group of regexp_extract must be from 0 to 9")
 		return ""
 	}
-	if !e.matches(r, s, false) {
-		return ""
-	}
-	return submatch(s, e.FindStringSubmatchIndex(s), int(group))
+	e.each(r, s, false, func(match []int) { found = submatch(s, match, int(group)) })
+	return found
 }
 
 func submatch(s string, match []int, group int) string {
@@ -140,40 +184,34 @@ func submatch(s string, match []int, group int) string {
 	return s[match[2*group]:match[2*group+1]]
 }
 
-func regexpSubstring(r *row, e *expression, args []types.Value) string {
-	match := e.FindStringIndex(args[0].Text())
-	if match == nil {
+func regexpSubstring(r *row, e *expression, args []types.Value) (found string) {
+	s, matched := args[0].Text(), false
+	if e.each(r, s, false, func(match []int) { found, matched = submatch(s, match, 0), true }); !matched {
 		r.null()
 	}
-	return submatch(args[0].Text(), match, 0)
+	return found
 }
 
-func regexpPosition(_ *row, e *expression, args []types.Value) int64 {
-	match := e.FindStringIndex(args[0].Text())
-	if match == nil {
-		return 0
-	}
-	return runeCount(args[0].Text()[:match[0]]) + 1
+func regexpPosition(r *row, e *expression, args []types.Value) (position int64) {
+	s := args[0].Text()
+	e.each(r, s, false, func(match []int) { position = runeCount(s[:match[0]]) + 1 })
+	return position
 }
 
-func regexpCount(_ *row, e *expression, args []types.Value) int64 {
-	return int64(len(e.FindAllStringIndex(args[0].Text(), -1)))
+func regexpCount(r *row, e *expression, args []types.Value) (count int64) {
+	e.each(r, args[0].Text(), true, func([]int) { count++ })
+	return count
 }
 
 func regexpReplace(r *row, e *expression, args []types.Value) string {
-	s, limit := args[0].Text(), 1
-	if e.global {
-		limit = -1
-	}
-	if !e.matches(r, s, false) {
+	s, template := args[0].Text(), args[2].Text()
+	replaced, done, matched := r.scratch(), 0, false
+	e.each(r, s, e.global, func(match []int) {
+		replaced = appendExpanded(r, append(replaced, s[done:match[0]]...), template, s, match)
+		done, matched = match[1], true
+	})
+	if !matched {
 		return s
-	}
-	replaced, done := r.scratch(), 0
-	for _, match := range e.FindAllStringSubmatchIndex(s, limit) {
-		replaced = appendExpanded(r, append(replaced, s[done:match[0]]...), args[2].Text(), s, match)
-		if done = match[1]; r.err != nil {
-			return ""
-		}
 	}
 	return r.keep(append(replaced, s[done:]...))
 }

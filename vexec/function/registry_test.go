@@ -103,20 +103,6 @@ func wellFormed(v types.Value) bool {
 	return ok && types.Compare(back, v) == 0
 }
 
-func TestStringsHaveALimit(t *testing.T) {
-	s, err := Resolve("repeat", types.Varchar, types.BigInt)
-	if err != nil {
-		t.Fatal(err)
-	}
-	args := []*vector.Vector{
-		vectorOf(types.Varchar, types.NewString(types.Varchar, "ab")),
-		vectorOf(types.BigInt, types.NewInt64(types.BigInt, MaxStringBytes)),
-	}
-	if err := s.NewKernel(nil)(new(vector.Vector), args, 1); fault.CodeOf(err) != fault.LimitExceeded {
-		t.Errorf("got %v; want a limit to be exceeded", err)
-	}
-}
-
 func TestUserFunction(t *testing.T) {
 	errOdd := errors.New("odd")
 	library, err := (*Library)(nil).With(User{

@@ -53,7 +53,7 @@ func (r *row) canCompare(a, b string) bool {
 	if (int64(len(a))+1)*(int64(len(b))+1) > maxComparedPairs {
 		r.fail(fault.LimitExceeded, "strings of %d and %d bytes are too long to measure", len(a), len(b))
 	}
-	return r.err == nil
+	return r.spend(len(a) * len(b))
 }
 
 func levenshtein(r *row, a, b string) int64 {

@@ -2,7 +2,6 @@ package function
 
 import (
 	"math"
-	"slices"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -75,7 +74,10 @@ func stringFunctions() []definition {
 
 // rewriting makes an overload of a function that appends one string, made of another.
 func rewriting(from, to kind[string], appendTo func(dst []byte, s string) []byte) overload {
-	return fn1(from, to, func(r *row, s string) string { return r.keep(appendTo(r.scratch(), s)) }).safe()
+	return fn1(from, to, func(r *row, s string) string {
+		r.work += len(s)
+		return r.keep(appendTo(r.scratch(), s))
+	}).safe()
 }
 
 func appendCapitalized(dst []byte, s string) []byte {
@@ -89,32 +91,6 @@ func appendCapitalized(dst []byte, s string) []byte {
 		inWord = unicode.In(char, unicode.Letter, unicode.Digit, unicode.Mark)
 	}
 	return dst
-}
-
-// joining makes an overload that joins its arguments as text, by the first one if separated.
-func joining(separated bool) overload {
-	first := int(truth(separated))
-	o := rowwise(types.Varchar, func(r *row, args []*vector.Vector, n int) {
-		dst, valid := begin[string](r.out, types.Varchar, args[:first], n)
-		for i := range dst {
-			if !r.at(i, valid) {
-				continue
-			}
-			joined, before := r.scratch(), ""
-			for _, arg := range args[first:] {
-				if present := arg.Validity(); (present == nil || present.Get(i)) && len(joined) <= MaxStringBytes {
-					if joined = append(append(joined, before...), vector.Values[string](arg)[i]...); separated {
-						before = vector.Values[string](args[0])[i]
-					}
-				}
-			}
-			dst[i] = r.keep(joined)
-		}
-	}, slices.Repeat([]types.Type{anyType}, first+2)...)
-	return o.variadic().safe().refined(func(s *Scalar, _ []Arg) error {
-		s.Args, s.Strict = slices.Repeat([]types.Type{types.Varchar}, len(s.Args)), false
-		return nil
-	})
 }
 
 // farthest is beyond every position in a string, and safe to add to itself.
@@ -241,6 +217,9 @@ func replace(r *row, s, old, replacement string) string {
 func translate(r *row, s, from, to string) string {
 	translated := r.scratch()
 	for _, char := range s {
+		if !r.spend(len(from)) {
+			break
+		}
 		if at := strings.IndexRune(from, char); at < 0 {
 			translated = utf8.AppendRune(translated, char)
 		} else {

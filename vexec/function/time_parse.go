@@ -1,6 +1,7 @@
 package function
 
 import (
+	"slices"
 	"strings"
 	"time"
 
@@ -11,6 +12,8 @@ import (
 // A reading is the fields that a layout has found in a text so far.
 type reading struct {
 	rest string
+	// fullYears refuses a %Y of fewer than four digits.
+	fullYears bool
 	// fields holds each number by its code, and seen says which were there.
 	fields [128]int64
 	seen   [128]bool
@@ -91,6 +94,8 @@ func (p *reading) number(code byte) bool {
 	n, count := p.digits(field.digits)
 	ok := count > 0 && field.least <= n && n <= field.greatest
 	switch code {
+	case 'Y':
+		ok = ok && (count == field.digits || !p.fullYears)
 	case 'f', 'g', 'n':
 		code, n = 'f', n*types.Pow10(int(9-count)).Int64()/1000
 	case 'y':
@@ -147,8 +152,24 @@ func (p *reading) date() (days int64, ok bool) {
 	return types.MakeDate(f['Y'], max(f['m'], 1), max(f['d'], 1))
 }
 
-func (items layout) parse(s string) (moment int64, ok bool) {
-	p := reading{rest: s}
+// A TimeParser reads a TIMESTAMP.
+type TimeParser func(s string) (moment int64, ok bool)
+
+// NewTimeParser returns a reader of a format of strptime, for files. There a
+// year of two digits is more likely the wrong format than the first century.
+func NewTimeParser(format string) (TimeParser, error) {
+	if err := checkPatternLength(format); err != nil {
+		return nil, err
+	}
+	items, err := compileLayout(format)
+	if err == nil && !slices.ContainsFunc(items, func(item layoutItem) bool { return item.code != 0 }) {
+		err = fault.New(fault.Invalid, "the format %q has no field", brief(format))
+	}
+	return func(s string) (int64, bool) { return items.parse(s, true) }, err
+}
+
+func (items layout) parse(s string, fullYears bool) (moment int64, ok bool) {
+	p := reading{rest: s, fullYears: fullYears}
 	p.fields['Y'], p.fields['G'] = 1900, 1900
 	p.skipSpace()
 	for i := range items {
@@ -173,7 +194,7 @@ func (items layout) parse(s string) (moment int64, ok bool) {
 func parsing(compile func(string) (layout, error), try bool) func(*row, string, string) int64 {
 	return func(r *row, s, format string) int64 {
 		items, _ := compiled(r, format, compile)
-		moment, ok := items.parse(s)
+		moment, ok := items.parse(s, false)
 		switch {
 		case !ok && try:
 			r.null()

@@ -3,6 +3,7 @@ package jsonl
 import (
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/internal/format"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -11,7 +12,7 @@ import (
 func Encoder(path string, fields []vexec.Field, options *format.Options) (format.NewEncoder, error) {
 	prefixes, opener := make([][]byte, len(fields)), byte('{')
 	for i, field := range fields {
-		prefixes[i], opener = append(format.AppendJSONString([]byte{opener}, field.Name), ':'), ','
+		prefixes[i], opener = append(jsontext.AppendQuoted([]byte{opener}, field.Name), ':'), ','
 	}
 	var text textfile.Layout
 	end := "}\n"

@@ -7,8 +7,8 @@ import (
 	"strconv"
 	"strings"
 
-	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/fault"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/types"
 )
@@ -30,19 +30,23 @@ type surveyor struct {
 	rows int
 }
 
-func (s *surveyor) parse(l layout, piece *textfile.Piece, _ func(vexec.Morsel) error) error {
+func (s *surveyor) Observe(l layout, piece *textfile.Piece) error {
 	if err := s.begin(l, piece); err != nil {
 		return err
 	}
-	for ; len(s.keys) <= maxKeys; s.rows++ {
+	for ; ; s.rows++ {
 		object, _, err := s.next()
 		if object == "" {
 			return err
 		}
 		member := 0
-		for key, value := range members(object) {
+		for key, value := range jsontext.Members(object) {
+			key = jsontext.Unquote(key)
 			seen := s.keys[key]
 			if member++; seen == nil {
+				if len(s.keys) == maxKeys {
+					return tooManyKeys(piece.Path)
+				}
 				seen = &sighting{key: strings.Clone(key), place: [3]int{piece.Number, s.rows, member}}
 				s.keys[seen.key] = seen
 			}
@@ -51,8 +55,11 @@ func (s *surveyor) parse(l layout, piece *textfile.Piece, _ func(vexec.Morsel) e
 			}
 		}
 	}
+}
+
+func tooManyKeys(path string) error {
 	return fault.New(fault.LimitExceeded, "the objects in %s have more than %d different keys; "+
-		"name those to read with the columns option", piece.Path, maxKeys)
+		"name those to read with the columns option", path, maxKeys)
 }
 
 func typeOf(value string) types.Type {

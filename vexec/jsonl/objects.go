@@ -4,9 +4,9 @@ import (
 	"bytes"
 	"encoding/json"
 	"errors"
-	"iter"
 	"strings"
 
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -110,7 +110,7 @@ func (r *objectReader) next() (object string, offset int, err error) {
 		n := r.layout.recordLength(r.rest)
 		object, offset, r.rest = r.rest[:n], len(r.piece.Text)-len(r.rest), r.rest[n:]
 		if object[0] == '{' && types.ValidJSON(object) {
-			return object, offset, nil
+			return jsontext.Trim(object), offset, nil
 		}
 		if !r.ignoreErrors {
 			return "", 0, r.malformed(object, offset)
@@ -142,35 +142,4 @@ func (r *objectReader) malformed(object string, offset int) error {
 		problem, offset = "malformed JSON: "+syntax.Error(), offset+max(0, int(syntax.Offset)-1)
 	}
 	return r.piece.Errorf(offset, "", "%s; set ignore_errors = true to leave such records out", problem)
-}
-
-// members yields the decoded key and the raw value of each member of a well-formed object.
-func members(object string) iter.Seq2[string, string] {
-	return func(yield func(key, value string) bool) {
-		for rest := skipPunctuation(object[1:]); rest[0] != '}'; {
-			key := rest[:valueLength(rest)]
-			rest = skipPunctuation(rest[len(key):])
-			value := rest[:valueLength(rest)]
-			if rest = skipPunctuation(rest[len(value):]); !yield(unquote(key), value) {
-				return
-			}
-		}
-	}
-}
-
-func skipPunctuation(s string) string {
-	for s[0] <= ' ' || s[0] == ',' || s[0] == ':' {
-		s = s[1:]
-	}
-	return s
-}
-
-// unquote decodes a well-formed string.
-func unquote(quoted string) string {
-	if strings.IndexByte(quoted, '\\') < 0 {
-		return quoted[1 : len(quoted)-1]
-	}
-	var text string
-	_ = json.Unmarshal(vector.AsBytes(quoted), &text) // it is well formed
-	return text
 }

@@ -2,12 +2,14 @@ package jsonl
 
 import (
 	"fmt"
+	"os"
 	"strings"
 	"testing"
 
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/internal/formattest"
+	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/types"
 )
 
@@ -63,12 +65,31 @@ func TestManyPieces(t *testing.T) {
 	}
 }
 
+func TestLimits(t *testing.T) {
+	var keys strings.Builder
+	for i := range maxKeys {
+		fmt.Fprintf(&keys, `"k%d":1,`, i)
+	}
+	for want, text := range map[string]string{
+		"error: *more than 10000 different keys":         "{" + keys.String() + `"last":1}`,
+		"error: f.json, line 2: a record is longer than": "{}\n{\"a\":\"" + strings.Repeat("x", textfile.MaxRecordBytes+1<<20),
+	} {
+		got := formattest.Table(Open, formattest.Input("", formattest.WriteFile(t, "f.json", text)))
+		if !formattest.Matches(got, want) {
+			t.Errorf("got %.200s, want %s", got, want)
+		}
+	}
+}
+
 func FuzzRead(f *testing.F) {
 	for _, seed := range []string{`{"a":[1,"\""],"b":1e400}`, `[{"a":1},{"":{}}]`, "{\n}{"} {
 		f.Add(seed)
 	}
+	in := formattest.Input("", formattest.WriteFile(f, "f.json", ""))
 	f.Fuzz(func(t *testing.T, text string) {
-		in := formattest.Input("", formattest.WriteFile(t, "f.json", text))
+		if err := os.WriteFile(in.Paths[0], []byte(text), 0o600); err != nil {
+			t.Fatal(err)
+		}
 		d, err := Open(in)
 		if err == nil {
 			_, err = formattest.Rows(d, in.Paths, formattest.Range{})

@@ -5,6 +5,7 @@ import (
 	"slices"
 
 	"github.com/riffledb/riffle/vexec"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/internal/textfile"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -35,7 +36,7 @@ func (r *rowReader) parse(l layout, piece *textfile.Piece, visit func(vexec.Mors
 }
 
 func (r *rowReader) readBlock() error {
-	width := len(r.dataset.fields)
+	width := len(r.dataset.Columns)
 	r.values, r.offsets = r.values[:0], r.offsets[:0]
 	for len(r.offsets) < vector.BatchRows && len(r.values) < maxBlockValues {
 		object, offset, err := r.next()
@@ -45,8 +46,8 @@ func (r *rowReader) readBlock() error {
 		row := slices.Grow(r.values, width)[:len(r.values)+width]
 		r.values, row = row, row[len(r.values):]
 		clear(row)
-		for key, value := range members(object) {
-			if field, ok := r.dataset.field(key); ok {
+		for key, value := range jsontext.Members(object) {
+			if field, ok := r.dataset.field(jsontext.Unquote(key)); ok {
 				row[field] = value
 			}
 		}
@@ -61,7 +62,7 @@ func (r *rowReader) readBlock() error {
 
 func (r *rowReader) fits(row []string) bool {
 	for field, raw := range row {
-		if _, ok := parseValue(raw, r.dataset.fields[field].Type); !ok {
+		if _, ok := parseValue(raw, r.dataset.Columns[field].Type); !ok {
 			return false
 		}
 	}
@@ -70,10 +71,10 @@ func (r *rowReader) fits(row []string) bool {
 
 func (r *rowReader) convert(col int, rows []uint16, out *vector.Vector) error {
 	index := r.fields[col]
-	field := r.dataset.fields[index]
+	field := r.dataset.Columns[index]
 	out.Reset(field.Type, len(rows))
 	for i, row := range rows {
-		raw := r.values[int(row)*len(r.dataset.fields)+index]
+		raw := r.values[int(row)*len(r.dataset.Columns)+index]
 		value, ok := parseValue(raw, field.Type)
 		if !ok {
 			return r.piece.Errorf(r.offsets[row], fmt.Sprintf("key %q", field.Name),
@@ -92,7 +93,7 @@ func parseValue(raw string, t types.Type) (types.Value, bool) {
 	case t == types.JSON:
 		return types.NewString(t, raw), true
 	case raw[0] == '"':
-		raw = unquote(raw)
+		raw = jsontext.Unquote(raw)
 	}
 	return types.Parse(t, raw)
 }

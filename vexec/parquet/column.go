@@ -5,6 +5,7 @@ import (
 	"slices"
 	"sort"
 
+	"github.com/riffledb/riffle/vexec/internal/format"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -14,6 +15,17 @@ import (
 type page struct {
 	first, end int64 // rows, in the row group
 	values     vector.Vector
+	textBytes  int // that values holds a copy of
+	charge     format.Charge
+}
+
+func (p *page) bytes() int64 {
+	const codeBytes = 4
+	width := p.values.Type.Physical().Width()
+	if p.values.Form() == vector.Dictionary {
+		width = codeBytes
+	}
+	return int64(width*p.values.Len() + p.textBytes)
 }
 
 // A pageSource decodes the pages of one column of one row group.
@@ -34,8 +46,8 @@ type column struct {
 	field  *field
 	source pageSource // nil until a row is needed
 	index  pageIndex
-	keep   int64 // the morsel's first row
-	pages  []*page
+	keep   int64   // the morsel's first row
+	pages  []*page // in the order of their rows
 
 	// These are reused from one row group to the next.
 	spare        []*page
@@ -64,6 +76,9 @@ func (c *column) advance(first int64) {
 func (c *column) close() {
 	for _, leaf := range c.leaves {
 		leaf.pages.close()
+	}
+	for _, p := range slices.Concat(c.pages, c.spare) {
+		p.charge.Release(c.account)
 	}
 }
 
@@ -148,35 +163,33 @@ func (c *column) pick(out *vector.Vector, p *page, base int64, rows []uint16) {
 }
 
 func (c *column) pageAt(row int64) (*page, error) {
-	for _, p := range slices.Backward(c.pages) {
-		if p.first <= row && row < p.end {
-			return p, nil
-		}
+	at := sort.Search(len(c.pages), func(i int) bool { return c.pages[i].end > row })
+	if at < len(c.pages) && c.pages[at].first <= row {
+		return c.pages[at], nil
 	}
 	if c.source == nil {
 		if err := c.openSource(); err != nil {
 			return nil, err
 		}
 	}
-	for {
+	for ; ; at++ {
 		p := new(page)
 		if last := len(c.spare) - 1; last >= 0 {
 			p, c.spare = c.spare[last], c.spare[:last]
 		}
 		if err := c.source.load(p, row, c.keep); err != nil {
+			p.charge.Release(c.account)
 			return nil, err
 		}
-		if c.pages = append(c.pages, p); row < p.end {
-			return p, nil
+		c.pages = slices.Insert(c.pages, at, p)
+		if err := p.charge.Raise(c.account, p.bytes()); err != nil || row < p.end {
+			return p, err
 		}
 	}
 }
 
 func (c *column) openSource() error {
-	count := 1
-	if c.field.tree != nil {
-		count = c.field.tree.endLeaf - c.field.leaf
-	}
+	count := c.field.endLeaf - c.field.leaf
 	for len(c.leaves) < count {
 		c.leaves = append(c.leaves, &leafReader{pages: pageReader{account: c.account}})
 	}

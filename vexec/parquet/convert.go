@@ -27,10 +27,7 @@ type converter struct {
 
 var little = binary.LittleEndian
 
-const (
-	microsPerDay = 24 * 60 * 60 * 1_000_000
-	julianEpoch  = 2_440_588 // the Julian day of 1970-01-01
-)
+const julianEpoch = 2_440_588 // the Julian day of 1970-01-01
 
 func newConverter(column *schema.Column, binaryAsText bool) *converter {
 	switch column.PhysicalType() {
@@ -43,7 +40,7 @@ func newConverter(column *schema.Column, binaryAsText bool) *converter {
 	case parquet.Types.Int96:
 		return &converter{typ: types.Timestamp, decode: decodeFixed(12, func(b []byte) int64 {
 			days := int64(int32(little.Uint32(b[8:]))) - julianEpoch
-			return days*microsPerDay + types.FloorDiv(int64(little.Uint64(b)), 1000)
+			return days*types.MicrosPerDay + types.FloorDiv(int64(little.Uint64(b)), 1000)
 		})}
 	case parquet.Types.Float:
 		return &converter{typ: types.Double, ordered: true, decode: decodeFixed(4, func(b []byte) float64 {
@@ -97,6 +94,7 @@ func integerConverter(logical schema.LogicalType, width int) *converter {
 	switch logical := logical.(type) {
 	case schema.DateLogicalType:
 		c.typ = types.Date
+		c.then(func(days []int64) error { return checkRange(days, -types.MaxDate, types.MaxDate, types.Date) })
 	case schema.TimeLogicalType:
 		c.setClock(types.Time, logical.TimeUnit())
 	case schema.TimestampLogicalType:
@@ -166,7 +164,7 @@ func (c *converter) setClock(t types.Type, unit schema.TimeUnitType) {
 		})
 	}
 	if t == types.Time {
-		c.then(func(values []int64) error { return checkRange(values, 0, microsPerDay, t) })
+		c.then(func(values []int64) error { return checkRange(values, 0, types.MicrosPerDay, t) })
 	}
 }
 

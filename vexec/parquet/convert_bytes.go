@@ -2,8 +2,10 @@ package parquet
 
 import (
 	"errors"
+	"fmt"
 	"math"
 	"math/big"
+	"slices"
 	"unicode/utf8"
 
 	"github.com/apache/arrow-go/v18/parquet/schema"
@@ -63,6 +65,10 @@ func eachValue(data []byte, count, width int, use func(row int, value []byte) er
 	return nil
 }
 
+var errTooLong = fmt.Errorf("a value is longer than %d MiB", types.MaxStringBytes>>20)
+
+func isTooLong(value string) bool { return len(value) > types.MaxStringBytes }
+
 func decodeStrings(out *vector.Vector, data []byte, count, width int) error {
 	values := vector.Values[string](out)[:count]
 	rest, lengths := vector.AsBytes(out.KeepBytes(data)), 0
@@ -72,6 +78,9 @@ func decodeStrings(out *vector.Vector, data []byte, count, width int) error {
 			return errPageShort
 		}
 		values[row], rest, lengths = vector.AsString(value), after, lengths|len(value)
+	}
+	if lengths > types.MaxStringBytes && slices.ContainsFunc(values, isTooLong) {
+		return errTooLong
 	}
 	// Lengths below 128 are ASCII themselves, and so cannot mend or spoil the text between them.
 	if out.Type == types.Blob || out.Type == types.Varchar && width == variableWidth && lengths < 128 &&

@@ -112,15 +112,6 @@ func writeValues[S types.Native, T parquet.ColumnTypes](
 	return err
 }
 
-func textBytes(v *vector.Vector) (n int) {
-	if v.Type.Physical() == types.PhysicalString {
-		for _, s := range vector.Values[string](v) {
-			n += len(s)
-		}
-	}
-	return n
-}
-
 func encodeDecimal(n types.Int128) (parquet.FixedLenByteArray, bool) {
 	b := binary.BigEndian.AppendUint64(make([]byte, 0, 16), uint64(n.Hi))
 	return binary.BigEndian.AppendUint64(b, n.Lo), types.Decimal(types.MaxPrecision, 0).Holds(n)

@@ -21,8 +21,8 @@ const (
 	defaultGroupRows = 2 * vexec.MorselRows
 	// Small pages let the page index skip finely.
 	pageBytes = 64 << 10
-	// maxGroupBytes ends a row group of long values early, since it is built in memory.
-	maxGroupBytes = 128 << 20
+	// maxGroupBytes ends a row group of wide rows early, since it is built in memory.
+	maxGroupBytes = 64 << 20
 )
 
 var codecs = map[string]compress.Compression{
@@ -96,7 +96,7 @@ type encoder struct {
 	file      *file.Writer
 	group     file.BufferedRowGroupWriter // nil between row groups
 	rows      int                         // in group
-	bytes     int                         // of the strings in group
+	bytes     int                         // of the values in group
 	part      *vector.Batch
 }
 
@@ -117,7 +117,7 @@ func (e *encoder) Write(b *vector.Batch) (err error) {
 			if err := writeColumn(column, e.fields[i], values); err != nil {
 				return err
 			}
-			e.bytes += textBytes(values)
+			e.bytes += format.Size(values)
 		}
 		if e.rows += e.part.N; e.rows == e.groupRows || e.bytes >= maxGroupBytes {
 			if err := e.Flush(); err != nil {

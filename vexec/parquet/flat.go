@@ -36,7 +36,11 @@ func (s *flatSource) load(p *page, row, keep int64) error {
 			return errRowCount
 		}
 		if p.end > keep {
-			return s.decode(&p.values)
+			err := s.decode(&p.values)
+			if p.textBytes = 0; p.values.Form() == vector.Flat && p.values.Type.Physical() == types.PhysicalString {
+				p.textBytes = len(s.leaf.encoded)
+			}
+			return err
 		}
 	}
 }

@@ -30,10 +30,10 @@ type footer struct {
 
 // A field is a column at the top of a file's schema.
 type field struct {
-	name string
-	typ  types.Type
-	leaf int    // its first
-	tree *shape // nil unless it is nested
+	name          string
+	typ           types.Type
+	leaf, endLeaf int
+	tree          *shape // nil unless it is nested
 }
 
 // guard, when deferred, turns an error or a panic of arrow-go, which trusts its
@@ -72,11 +72,10 @@ func readFooter(path string, file io.ReaderAt, info fs.FileInfo, binaryAsText bo
 	if err != nil {
 		return nil, err
 	}
-	if f.meta, err = metadata.NewFileMetaData(encoded, nil); err != nil {
+	if f.meta, err = parseMetadata(encoded); err != nil {
 		return nil, err
 	}
 	f.meta.SetSourceFileSize(info.Size())
-	f.meta.WriterVersion() // it is parsed on first use, which workers would race for
 	if err := f.checkGroups(); err != nil {
 		return nil, err
 	}
@@ -105,13 +104,16 @@ func (f *footer) describes(info fs.FileInfo) bool {
 func (f *footer) checkGroups() error {
 	var rows int64
 	for _, group := range f.meta.RowGroups {
-		if group.NumRows < 0 || len(group.Columns) != f.meta.Schema.NumColumns() {
+		if group.NumRows < 0 || rows+group.NumRows < 0 || len(group.Columns) != f.meta.Schema.NumColumns() {
 			return errors.New("a row group does not fit the schema")
 		}
 		for leaf, chunk := range group.Columns {
 			if chunk.IsSetCryptoMetadata() || chunk.GetFilePath() != "" {
 				return fault.New(fault.Unsupported,
 					"cannot read Parquet file %q: a column is encrypted or lies in another file", f.path)
+			}
+			if chunk.MetaData == nil {
+				return errors.New("a column is not described")
 			}
 			if f.meta.Schema.Column(leaf).MaxRepetitionLevel() == 0 && chunk.MetaData.NumValues != group.NumRows {
 				return errors.New("a column's length differs from its row group's")
@@ -133,7 +135,7 @@ func (f *footer) readSchema(binaryAsText bool) error {
 	names := make([]string, root.NumFields())
 	for i := range names {
 		node := root.Field(i)
-		names[i] = strings.ToValidUTF8(node.Name(), "\uFFFD")
+		names[i] = nameOf(node)
 		column := field{typ: types.JSON, leaf: leaf}
 		if node.Type() == schema.Primitive && node.RepetitionType() != parquet.Repetitions.Repeated {
 			column.typ = f.leaves[leaf].typ
@@ -141,13 +143,13 @@ func (f *footer) readSchema(binaryAsText bool) error {
 		} else {
 			column.tree = newShape(node, levels{}, &leaf)
 		}
-		if leaf == column.leaf {
+		if column.endLeaf = leaf; leaf == column.leaf {
 			return fmt.Errorf("its column %q has no contents", names[i])
 		}
 		f.fields = append(f.fields, column)
 	}
 	if len(names) == 0 || leaf != len(f.leaves) {
-		return errors.New("its schema is empty or malformed")
+		return errSchema
 	}
 	f.byName = make(map[string]int, len(names))
 	for i, name := range format.DistinctNames(names) {

@@ -1,7 +1,6 @@
 package parquet
 
 import (
-	"bytes"
 	"context"
 
 	"github.com/apache/arrow-go/v18/parquet"
@@ -30,8 +29,8 @@ type header struct {
 
 // parseHeader returns the header with which data starts, and its length.
 func parseHeader(data []byte) (h header, length int, err error) {
-	buffer := &thrift.TMemoryBuffer{Buffer: bytes.NewBuffer(data)}
-	in := structReader{thrift.NewTCompactProtocolConf(buffer, &thrift.TConfiguration{})}
+	protocol, rest := newProtocol(data)
+	in := structReader{protocol}
 	numbers := []*int32{1: &h.kind, &h.size, &h.storedSize, &h.checksum}
 	err = in.read(numbers, func(id int16, _ thrift.TType) (bool, error) {
 		switch id {
@@ -46,7 +45,7 @@ func parseHeader(data []byte) (h header, length int, err error) {
 		}
 		return false, nil
 	})
-	return h, len(data) - buffer.Len(), err
+	return h, len(data) - rest.Len(), err
 }
 
 func (h *header) valueEncoding() parquet.Encoding { return parquet.Encoding(h.encoding) }

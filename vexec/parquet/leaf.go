@@ -31,7 +31,7 @@ type leafReader struct {
 	count, present int      // levels, and values
 	definitions    []uint32 // left unset if the column is flat and no value is NULL
 	repetitions    []uint32
-	encoded        []byte // the values
+	encoded        []byte // the values; plain once they have been read, unless they are codes
 	transcoder     transcoder
 }
 
@@ -101,10 +101,15 @@ func (r *leafReader) readBody() (sections, error) {
 	if r.pages.header.kind != dictionaryPage && int64(r.count) > r.levels {
 		return sections{}, errRowCount
 	}
-	if err := r.pages.reserve(r.convert.typ.Physical().Width()); err != nil {
+	if err := r.pages.reserve(r.scratchBytes()); err != nil {
 		return sections{}, err
 	}
 	return r.pages.readBody(r.column.MaxRepetitionLevel() > 0, r.column.MaxDefinitionLevel() > 0)
+}
+
+// scratchBytes is about what decoding the current page takes besides its body.
+func (r *leafReader) scratchBytes() int64 {
+	return int64(r.count) * int64(r.convert.typ.Physical().Width())
 }
 
 // dictionaryWithNull returns the dictionary with a NULL at its end.
@@ -163,14 +168,15 @@ func (r *leafReader) readValues(out *vector.Vector, n int) error {
 	if r.present == 0 {
 		return nil
 	}
-	if encoding == parquet.Encodings.Plain {
-		return r.convert.decode(out, r.encoded, r.present)
+	if encoding != parquet.Encodings.Plain {
+		reserve := func(bytes int64) error { return r.pages.reserve(r.scratchBytes() + bytes) }
+		plain, err := r.transcoder.toPlain(r.column, encoding, r.encoded, r.present, reserve)
+		if err != nil {
+			return err
+		}
+		r.encoded = plain
 	}
-	plain, err := r.transcoder.toPlain(r.column, encoding, r.encoded, r.present)
-	if err != nil {
-		return err
-	}
-	return r.convert.decode(out, plain, r.present)
+	return r.convert.decode(out, r.encoded, r.present)
 }
 
 func (r *leafReader) readCodes(codes []uint32) error {

@@ -4,6 +4,7 @@ import (
 	"errors"
 
 	"github.com/riffledb/riffle/vexec/internal/format"
+	"github.com/riffledb/riffle/vexec/internal/jsontext"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
@@ -36,17 +37,21 @@ func newAssembler(f *field, readers []*leafReader, rows int64) *assembler {
 }
 
 func (a *assembler) load(p *page, _, keep int64) error {
+	const enoughBytes = 4 << 20
 	for ; a.next < keep && a.err == nil; a.next++ {
 		a.readRow()
 	}
-	p.first, p.end = a.next, min(a.rows, a.next+vector.BatchRows)
-	values := vector.Reset[string](&p.values, types.JSON, int(p.end-p.first))
-	for row := 0; row < len(values) && a.err == nil; row++ {
+	values := vector.Reset[string](&p.values, types.JSON, int(min(vector.BatchRows, a.rows-a.next)))
+	row := 0
+	for p.textBytes = 0; row < len(values) && p.textBytes < enoughBytes && a.err == nil; row++ {
 		if !a.readRow() {
 			p.values.SetNull(row)
 		}
 		values[row] = p.values.KeepBytes(a.text)
+		p.textBytes += len(a.text)
 	}
+	p.values.Truncate(row)
+	p.first, p.end = a.next, a.next+int64(row)
 	a.next = p.end
 	return a.err
 }
@@ -99,6 +104,9 @@ func (a *assembler) take(leaf int) (value types.Value) {
 	if c.left == 0 && a.err == nil {
 		a.err = errRowCount
 	}
+	if len(a.text) > types.MaxStringBytes {
+		a.err = errTooLong
+	}
 	if a.err != nil {
 		return value
 	}
@@ -127,7 +135,7 @@ func (a *assembler) write(s *shape) {
 	case s.kind == structShape:
 		opener := byte('{')
 		for _, child := range s.children {
-			a.text = append(format.AppendJSONString(append(a.text, opener), child.name), ':')
+			a.text = append(jsontext.AppendQuoted(append(a.text, opener), child.name), ':')
 			a.write(child)
 			opener = ','
 		}
@@ -150,7 +158,7 @@ func (a *assembler) writeEntries(s *shape, brackets string) {
 		a.write(s.children[0])
 		if s.kind == mapShape {
 			if a.text[start] != '"' {
-				a.text = format.AppendJSONString(a.text[:start], string(a.text[start:]))
+				a.text = jsontext.AppendQuoted(a.text[:start], string(a.text[start:]))
 			}
 			a.text = append(a.text, ':')
 			a.write(s.children[1])

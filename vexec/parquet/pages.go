@@ -6,18 +6,21 @@ import (
 	"fmt"
 	"hash/crc32"
 	"io"
+	"sync"
 
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
+	"github.com/klauspost/compress/zstd"
 
+	"github.com/riffledb/riffle/vexec/internal/format"
 	"github.com/riffledb/riffle/vexec/memory"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // A pageReader goes through the pages in a range of a file, and reads the body of only those that are wanted.
 type pageReader struct {
-	account  *memory.Account
-	reserved int64
+	account *memory.Account
+	charge  format.Charge
 
 	file      io.ReaderAt
 	codec     compress.Compression
@@ -54,22 +57,12 @@ func (r *pageReader) readHeader() error {
 	}
 }
 
-// reserve charges for the largest page so far, before anything is sized by its header.
-func (r *pageReader) reserve(bytesPerValue int) error {
-	size := int64(r.header.storedSize) + 2*int64(r.header.size) + int64(r.header.count)*int64(bytesPerValue)
-	if size > r.reserved {
-		if err := r.account.Reserve(size - r.reserved); err != nil {
-			return err
-		}
-		r.reserved = size
-	}
-	return nil
+// reserve charges for the current page and for extra bytes of scratch, before anything is sized by its header.
+func (r *pageReader) reserve(extra int64) error {
+	return r.charge.Raise(r.account, int64(r.header.storedSize)+int64(r.header.size)+extra)
 }
 
-func (r *pageReader) close() {
-	r.account.Release(r.reserved)
-	r.reserved = 0
-}
+func (r *pageReader) close() { r.charge.Release(r.account) }
 
 // The sections of a page, which stay valid until the next is read.
 type sections struct{ repetitions, definitions, values []byte }
@@ -110,16 +103,33 @@ func (r *pageReader) inflate(stored []byte, size int) ([]byte, error) {
 	if claimed, _ := binary.Uvarint(stored); size < 0 || r.codec == compress.Codecs.Snappy && claimed != uint64(size) {
 		return nil, errSize
 	}
-	codec, err := compress.GetCodec(r.codec)
-	if err != nil {
-		return nil, err
-	}
-	r.inflated = vector.Sized(r.inflated, size)
-	inflated, err := compress.Decode(codec, r.inflated, stored)
+	const slack = 16 // zstd decodes faster with it, and codecs take a nil buffer as leave to grow one
+	r.inflated = vector.Sized(r.inflated, size+slack)
+	inflated, err := decompress(r.codec, r.inflated[:size], stored)
 	if err == nil && len(inflated) != size {
 		err = errSize
 	}
 	return inflated, err
+}
+
+// zstdDecoder stays within the buffer that it is given, whereas arrow-go's allocates whatever a frame claims.
+var zstdDecoder = sync.OnceValues(func() (*zstd.Decoder, error) {
+	return zstd.NewReader(nil, zstd.WithDecodeAllCapLimit(true), zstd.WithDecoderConcurrency(0))
+})
+
+func decompress(codec compress.Compression, dst, src []byte) ([]byte, error) {
+	if codec == compress.Codecs.Zstd {
+		decoder, err := zstdDecoder()
+		if err != nil {
+			return nil, err
+		}
+		return decoder.DecodeAll(src, dst[:0])
+	}
+	decoder, err := compress.GetCodec(codec)
+	if err != nil {
+		return nil, err
+	}
+	return compress.Decode(decoder, dst, src)
 }
 
 func (s *sections) cutLevels(encoding int32) ([]byte, error) {

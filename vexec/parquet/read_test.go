@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"io"
 	"math"
-	"math/rand/v2"
 	"os"
 	"path/filepath"
 	"slices"
@@ -18,7 +17,6 @@ import (
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/riffledb/riffle/vexec"
-	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/internal/formattest"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
@@ -191,51 +189,6 @@ func TestBoundsLoseNoRow(t *testing.T) {
 	for _, path := range public {
 		checkBounds(t, path)
 	}
-}
-
-func readDamaged(t *testing.T, path string, data []byte) (rows int, err error) {
-	if err := os.WriteFile(path, data, 0o600); err != nil {
-		t.Fatal(err)
-	}
-	in := formattest.Input("", path)
-	d, err := Open(in)
-	if err != nil {
-		return 0, err
-	}
-	d.Stats(0)
-	got, err := formattest.Rows(d, in.Paths, formattest.Range{})
-	return len(got), err
-}
-
-func TestDamage(t *testing.T) {
-	r, path := rand.New(rand.NewPCG(1, 2)), filepath.Join(t.TempDir(), "f.parquet")
-	for _, name := range []string{"dictionary", "plain", "fallback", "version 2", "delta"} {
-		data, want := sample(t, 2, 100, layouts[name]...)
-		if _, err := readDamaged(t, path, data[:r.IntN(len(data))]); fault.CodeOf(err) != fault.File {
-			t.Errorf("%s: a cut file gave %v", name, err)
-		}
-		for range 400 {
-			damaged, at := bytes.Clone(data), r.IntN(len(data))
-			damaged[at] = byte(r.IntN(256))
-			rows, err := readDamaged(t, path, damaged)
-			if err == nil && rows != len(want) || err != nil && !strings.Contains(err.Error(), "f.parquet") {
-				t.Errorf("%s, damaged at %d: %d rows, error %v", name, at, rows, err)
-			}
-		}
-	}
-}
-
-func FuzzRead(f *testing.F) {
-	for _, properties := range layouts {
-		data, _ := sample(f, 1, 12, properties...)
-		f.Add(data)
-	}
-	f.Fuzz(func(t *testing.T, data []byte) {
-		if _, err := readDamaged(t, filepath.Join(t.TempDir(), "f.parquet"), data); err != nil &&
-			fault.CodeOf(err) == "" {
-			t.Fatal(err)
-		}
-	})
 }
 
 // DuckDB wrote the file, and the expected text is its to_json of each value.

@@ -118,8 +118,9 @@ func (w *worker) Read(visit func(vexec.Morsel) error) error {
 			return nil
 		}
 	}
-	for w.first = 0; w.first < rows; w.first += vexec.MorselRows {
-		w.rows = int(min(vexec.MorselRows, rows-w.first))
+	step := w.morselRows()
+	for w.first = 0; w.first < rows; w.first += step {
+		w.rows = int(min(step, rows-w.first))
 		for col := range w.columns {
 			w.columns[col].advance(w.first)
 		}
@@ -128,6 +129,23 @@ func (w *worker) Read(visit func(vexec.Morsel) error) error {
 		}
 	}
 	return nil
+}
+
+// morselRows makes morsels short where strings are long, since columns keep the pages of a whole morsel.
+func (w *worker) morselRows() int64 {
+	const morselBytes = 16 << 20
+	var bytes float64
+	for _, f := range w.file.columns {
+		if f == nil {
+			continue
+		}
+		for leaf := f.leaf; leaf < f.endLeaf; leaf++ {
+			if holdsBytes(w.file.meta.Schema.Column(leaf)) {
+				bytes += float64(w.file.meta.RowGroups[w.group].Columns[leaf].MetaData.GetTotalUncompressedSize())
+			}
+		}
+	}
+	return int64(min(vexec.MorselRows, 1+morselBytes*float64(w.groupRows())/max(1, bytes)))
 }
 
 func (w *worker) Close() {

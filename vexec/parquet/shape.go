@@ -1,6 +1,8 @@
 package parquet
 
 import (
+	"strings"
+
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 )
@@ -37,6 +39,8 @@ func (l levels) inside(node schema.Node) levels {
 	return l
 }
 
+func nameOf(node schema.Node) string { return strings.ToValidUTF8(node.Name(), "\uFFFD") }
+
 func isRepeated(node schema.Node) bool { return node.RepetitionType() == parquet.Repetitions.Repeated }
 
 // newShape describes node, whose parent has the levels outer, and counts its leaves.
@@ -44,7 +48,7 @@ func newShape(node schema.Node, outer levels, leaf *int) *shape {
 	if !isRepeated(node) {
 		return valueShape(node, outer.inside(node), leaf)
 	}
-	s := &shape{kind: listShape, name: node.Name(), defined: outer.definition, entry: outer.inside(node), leaf: *leaf}
+	s := &shape{kind: listShape, name: nameOf(node), defined: outer.definition, entry: outer.inside(node), leaf: *leaf}
 	s.children = []*shape{valueShape(node, s.entry, leaf)}
 	s.endLeaf = *leaf
 	return s
@@ -52,7 +56,7 @@ func newShape(node schema.Node, outer levels, leaf *int) *shape {
 
 // valueShape describes one occurrence of node, which has the levels own.
 func valueShape(node schema.Node, own levels, leaf *int) *shape {
-	s := &shape{name: node.Name(), defined: own.definition, leaf: *leaf}
+	s := &shape{name: nameOf(node), defined: own.definition, leaf: *leaf}
 	if group, ok := node.(*schema.GroupNode); !ok {
 		*leaf++
 	} else if !s.fillCollection(group, own, leaf) {

@@ -13,9 +13,6 @@ import (
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
-// maxPlainBytes bounds a page of strings that share prefixes, which may be far larger than it is stored.
-const maxPlainBytes = 1 << 30
-
 // A transcoder rewrites the values of a page in one of the rarer encodings as a
 // plain page holds them, so that each type is converted in one place.
 type transcoder struct {
@@ -24,9 +21,18 @@ type transcoder struct {
 	flags            []uint32
 }
 
-// toPlain returns count values, valid until the next call.
-func (t *transcoder) toPlain(column *schema.Column, encoding parquet.Encoding, data []byte, count int) ([]byte, error) {
-	var err error
+// toPlain returns count values, valid until the next call. They may be far larger
+// than they are stored, so it first tells reserve how much memory it needs.
+func (t *transcoder) toPlain(
+	column *schema.Column, encoding parquet.Encoding, data []byte, count int, reserve func(bytes int64) error,
+) ([]byte, error) {
+	const scratchPerValue = 16
+	scratch := scratchPerValue * int64(count)
+	err := reserve(scratch)
+	if err != nil {
+		return nil, err
+	}
+	reserveText := func(bytes int64) error { return reserve(scratch + bytes) }
 	t.plain = t.plain[:0]
 	switch width := plainWidth(column); {
 	case encoding == parquet.Encodings.RLE && column.PhysicalType() == parquet.Types.Boolean:
@@ -44,11 +50,11 @@ func (t *transcoder) toPlain(column *schema.Column, encoding parquet.Encoding, d
 	case encoding == parquet.Encodings.DeltaLengthByteArray && holdsBytes(column):
 		t.numbers = vector.Sized(t.numbers, count)
 		clear(t.numbers)
-		err = t.joinStrings(data, width)
+		err = t.joinStrings(data, width, reserveText)
 	case encoding == parquet.Encodings.DeltaByteArray && holdsBytes(column):
 		t.numbers = vector.Sized(t.numbers, count)
 		if data, err = decodeDeltas(t.numbers, data); err == nil {
-			err = t.joinStrings(data, width)
+			err = t.joinStrings(data, width, reserveText)
 		}
 	default:
 		err = fmt.Errorf("the encoding %s is not supported for %s", encoding, column.PhysicalType())
@@ -83,23 +89,33 @@ func (t *transcoder) joinStreams(data []byte, count, width int) error {
 }
 
 // joinStrings reads lengths and then suffixes. t.numbers says how much each string shares with the one before.
-func (t *transcoder) joinStrings(data []byte, width int) error {
+func (t *transcoder) joinStrings(data []byte, width int, reserve func(bytes int64) error) error {
 	t.lengths = vector.Sized(t.lengths, len(t.numbers))
 	data, err := decodeDeltas(t.lengths, data)
 	if err != nil {
 		return err
 	}
-	var previous []byte
-	for i, length := range t.lengths {
-		shared, own := int(uint32(t.numbers[i])), int(uint32(length))
-		if shared > len(previous) || own > len(data) || len(t.plain) > maxPlainBytes {
+	var total, stored, last int64
+	for i := range t.lengths {
+		shared, own := int64(uint32(t.numbers[i])), int64(uint32(t.lengths[i]))
+		if stored += own; shared > last || stored > int64(len(data)) {
 			return errDeltas
 		}
+		t.numbers[i], t.lengths[i], last = shared, own, shared+own
+		total += 4 + last
+	}
+	if err := reserve(total); err != nil {
+		return err
+	}
+	t.plain = slices.Grow(t.plain, int(total))
+	var previous []byte
+	for i, own := range t.lengths {
+		shared := t.numbers[i]
 		if width == variableWidth {
 			t.plain = little.AppendUint32(t.plain, uint32(shared+own))
 		}
 		start := len(t.plain)
-		t.plain = append(append(slices.Grow(t.plain, shared+own), previous[:shared]...), data[:own]...)
+		t.plain = append(append(t.plain, previous[:shared]...), data[:own]...)
 		previous, data = t.plain[start:], data[own:]
 	}
 	return nil

@@ -56,6 +56,9 @@ const (
 	MaxPrecision       = 38
 )
 
+// MaxStringBytes is the length of the longest VARCHAR, BLOB or JSON value.
+const MaxStringBytes = 256 << 20
+
 // Decimal returns DECIMAL(precision, scale).
 func Decimal(precision, scale int) Type {
 	return Type{ID: DecimalID, Precision: uint8(precision), Scale: uint8(scale)}

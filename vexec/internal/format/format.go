@@ -56,7 +56,7 @@ type Worker interface {
 // An Encoder writes the rows of one file.
 type Encoder interface {
 	Write(*vector.Batch) error
-	// Flush writes out the rows that are held in memory.
+	// Flush writes out the rows that are held, and gives up the memory that writing took.
 	Flush() error
 	// Close ends the file's contents. It does not close the io.Writer.
 	Close() error

@@ -14,6 +14,9 @@ import (
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
+// MemoryLimit is what a scan may be charged.
+const MemoryLimit = 256 << 20
+
 // WriteFile makes a file in a new temporary folder, and returns its path.
 func WriteFile(t testing.TB, name, contents string) string {
 	t.Helper()
@@ -87,7 +90,7 @@ func Rows(d format.Dataset, paths []string, hints Range) (rows []string, err err
 
 // Visit scans every field of a dataset, with one worker.
 func Visit(d format.Dataset, paths []string, hints Range, visit func(vexec.Morsel) error) error {
-	pool := memory.NewPool(256 << 20)
+	pool := memory.NewPool(MemoryLimit)
 	defer pool.Close()
 	request := vexec.Request{Context: context.Background(), Memory: pool.NewAccount(), Hints: hints}
 	for field := range d.Fields() {

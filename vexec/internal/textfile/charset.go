@@ -4,6 +4,7 @@ import (
 	"bufio"
 	"bytes"
 	"encoding/binary"
+	"io"
 	"strings"
 	"unicode/utf8"
 
@@ -74,7 +75,10 @@ var notText = map[string]string{
 func (s *Stream) decode(e Encoding) error {
 	buffered := bufio.NewReader(s.reader)
 	s.reader = buffered
-	head, _ := buffered.Peek(512) // an error comes again when the text is read
+	head, err := buffered.Peek(512)
+	if err != nil && err != io.EOF {
+		return s.readError(err)
+	}
 	for magic, what := range notText {
 		if bytes.HasPrefix(head, []byte(magic)) {
 			return fault.New(fault.File, "cannot read %q as text: it is %s", s.Path, what)

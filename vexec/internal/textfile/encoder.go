@@ -15,18 +15,19 @@ type Layout struct {
 }
 
 // Encoder returns a maker of files in this layout.
-func (l Layout) Encoder(compress Compressor) format.NewEncoder {
+func (l Layout) Encoder(compression Compression) format.NewEncoder {
 	return func(w io.Writer) (format.Encoder, error) {
-		out, err := compress(w)
-		return &encoder{Layout: l, out: out, text: []byte(l.Header)}, err
+		return &encoder{Layout: l, Compression: compression, file: w, text: []byte(l.Header)}, nil
 	}
 }
 
 type encoder struct {
 	Layout
-	out     io.WriteCloser
-	text    []byte
-	started bool
+	Compression
+	file       io.Writer
+	compressor compressor // nil after a flush
+	text       []byte
+	started    bool
 }
 
 func (e *encoder) Write(b *vector.Batch) error {
@@ -36,7 +37,7 @@ func (e *encoder) Write(b *vector.Batch) error {
 			e.text = append(e.text, e.Separator...)
 		}
 		if e.text, e.started = e.AppendRow(e.text, b, row), true; len(e.text) >= heldBytes {
-			if err := e.Flush(); err != nil {
+			if err := e.writeText(); err != nil {
 				return err
 			}
 		}
@@ -44,16 +45,33 @@ func (e *encoder) Write(b *vector.Batch) error {
 	return nil
 }
 
-func (e *encoder) Flush() error {
-	_, err := e.out.Write(e.text)
+func (e *encoder) writeText() error {
+	out := e.file
+	if e.compressors != nil {
+		if e.compressor == nil {
+			e.compressor = e.compressors.Get().(compressor)
+			e.compressor.Reset(e.file)
+		}
+		out = e.compressor
+	}
+	_, err := out.Write(e.text)
 	e.text = e.text[:0]
+	return err
+}
+
+func (e *encoder) Flush() error {
+	err := e.writeText()
+	if e.text = nil; err != nil || e.compressor == nil {
+		return err
+	}
+	err = e.compressor.Close()
+	e.compressor.Reset(nil)
+	e.compressors.Put(e.compressor)
+	e.compressor = nil
 	return err
 }
 
 func (e *encoder) Close() error {
 	e.text = append(e.text, e.Footer...)
-	if err := e.Flush(); err != nil {
-		return err
-	}
-	return e.out.Close()
+	return e.Flush()
 }

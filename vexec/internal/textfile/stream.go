@@ -16,8 +16,8 @@ const (
 	// MaxRecordBytes is the length of the longest record.
 	MaxRecordBytes = 64 << 20
 	// A piece ends at vexec.MorselRows lines, so that it fills a row group, or at this size.
-	pieceBytes = 16 << 20
-	readBytes  = 256 << 10
+	maxPieceBytes = 16 << 20
+	readBytes     = 256 << 10
 )
 
 // A Stream hands out the text of one file, in order.
@@ -25,6 +25,7 @@ type Stream struct {
 	Path string
 
 	file    *os.File
+	size    int64  // of the file, which may be compressed
 	release func() // the decompressor's memory
 	reader  io.Reader
 	charset charset
@@ -36,11 +37,11 @@ type Stream struct {
 
 // Open starts reading a file. The zero Encoding means that it is to be detected.
 func Open(path string, encoding Encoding) (*Stream, error) {
-	file, _, err := format.OpenFile(path)
+	file, info, err := format.OpenFile(path)
 	if err != nil {
 		return nil, err
 	}
-	s := &Stream{Path: path, file: file, release: func() {}, line: 1, newline: '\n'}
+	s := &Stream{Path: path, file: file, release: func() {}, size: info.Size(), line: 1, newline: '\n'}
 	if err = s.decompress(); err == nil {
 		err = s.decode(encoding)
 	}
@@ -68,19 +69,24 @@ func (s *Stream) Close() {
 
 // fill appends n more bytes of the file to text, or as many as there are.
 func (s *Stream) fill(text []byte, n int) ([]byte, error) {
-	if cap(text)-len(text) < n {
-		text = slices.Grow(text, max(n, len(text)/2))
-	}
 	for end := len(text) + n; len(text) < end && !s.ended; {
-		got, err := s.reader.Read(text[len(text):end])
+		if len(text) == cap(text) { // a small file gets a small buffer, since there may be thousands
+			text = slices.Grow(text, max(int(min(int64(end-len(text)), s.size+1)), len(text)/2))
+		}
+		got, err := s.reader.Read(text[len(text):min(end, cap(text))])
 		text, s.ended = text[:len(text)+got], err == io.EOF
-		if errors.Is(err, io.ErrUnexpectedEOF) {
-			return text, fault.New(fault.File, "cannot read %q: it is cut short", s.Path)
-		} else if err != nil && !s.ended {
-			return text, format.FileError("read", s.Path, err)
+		if err != nil && !s.ended {
+			return text, s.readError(err)
 		}
 	}
 	return text, nil
+}
+
+func (s *Stream) readError(err error) error {
+	if errors.Is(err, io.ErrUnexpectedEOF) {
+		return fault.New(fault.File, "cannot read %q: it is cut short", s.Path)
+	}
+	return format.FileError("read", s.Path, err)
 }
 
 // Head returns the next bytes, not decoded, without handing them out.
@@ -101,7 +107,7 @@ func (s *Stream) Sample(cut Cut) (*Piece, error) {
 		if !s.ended {
 			n = cut(s.ahead)
 		}
-		if s.ended || s.countLines(s.ahead[:n]) >= minLines || n > 0 && size >= pieceBytes {
+		if s.ended || s.countLines(s.ahead[:n]) >= minLines || n > 0 && size >= maxPieceBytes {
 			p := &Piece{Text: bytes.Clone(s.ahead[:n])}
 			s.describe(p, s.ended)
 			return p, p.decode()
@@ -116,7 +122,7 @@ func (s *Stream) countLines(text []byte) int { return bytes.Count(text, []byte{s
 
 func (s *Stream) tooLong() error {
 	return fault.New(fault.LimitExceeded,
-		"%s, line %d: a record is longer than %d MB, or a quote in it is never closed",
+		"%s, line %d: a record is longer than %d MiB, or a quote in it is never closed",
 		s.Path, s.line, MaxRecordBytes>>20)
 }
 
@@ -147,7 +153,8 @@ func LineEndBytes(text []byte) int {
 }
 
 // next fills p with the next records, not yet decoded, or reports that there are none.
-func (s *Stream) next(p *Piece, cut Cut) (ok bool, err error) {
+func (s *Stream) next(p *Piece, cut Cut, pieceBytes int) (ok bool, err error) {
+	s.unread()
 	text, limit := append(p.Text[:0], s.ahead...), 0
 	for lines := 0; lines < vexec.MorselRows && limit < pieceBytes && (limit < len(text) || !s.ended); {
 		if limit == len(text) {
@@ -170,6 +177,18 @@ func (s *Stream) next(p *Piece, cut Cut) (ok bool, err error) {
 	s.describe(p, s.ended && n == len(text))
 	s.line += s.countLines(p.Text)
 	return n > 0, nil
+}
+
+// unread puts a long sample back into the reader, or else each piece would copy all that is left of it.
+func (s *Stream) unread() {
+	if len(s.ahead) <= 2*readBytes {
+		return
+	}
+	readers := []io.Reader{bytes.NewReader(s.ahead)}
+	if !s.ended {
+		readers = append(readers, s.reader)
+	}
+	s.reader, s.ahead, s.ended = io.MultiReader(readers...), nil, false
 }
 
 // advance counts on from limit, and stops at the end of text or of a morsel's worth of lines.

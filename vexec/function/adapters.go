@@ -1,18 +1,9 @@
 package function
 
 import (
-	"strings"
-
-	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
-
-// MaxStringBytes is the size of the longest string that a function will build.
-const MaxStringBytes = 256 << 20
-
-// maxBatchBytes bounds all the strings that one call builds, which memory_limit does not cover.
-const maxBatchBytes = 1 << 30
 
 // A kind is a SQL type together with the Go type that holds it, so that the
 // compiler checks a function against its declared parameters.
@@ -32,84 +23,6 @@ var (
 	uuid      = kind[types.Int128]{types.UUID}
 	document  = kind[string]{types.JSON}
 )
-
-// A row is the context of a function that is written for one row at a time.
-// Each kernel has its own.
-type row struct {
-	env    *Env
-	out    *vector.Vector
-	index  int
-	err    error
-	buf    []byte
-	built  int
-	values []types.Value
-	// memo is what compiled made of memoKey.
-	memo    any
-	memoKey string
-}
-
-// fail ends the call with an error. What the function returns is then ignored.
-func (r *row) fail(code fault.Code, format string, args ...any) {
-	if r.err == nil {
-		r.err = fault.New(code, format, args...)
-	}
-}
-
-// inRange fails unless ok, saying that a result does not fit its type.
-func (r *row) inRange(ok bool) {
-	if !ok {
-		r.fail(fault.OutOfRange, "the result is out of range for %s", r.out.Type)
-	}
-}
-
-// null makes the row's result NULL.
-func (r *row) null() { r.out.SetNull(r.index) }
-
-// scratch returns an empty buffer in which to build a string for keep.
-func (r *row) scratch() []byte { return r.buf[:0] }
-
-// keep turns a buffer that came from scratch into a result.
-func (r *row) keep(b []byte) string {
-	r.buf = b
-	kept := r.alloc(len(b))
-	copy(kept, b)
-	return vector.AsString(kept)
-}
-
-// alloc returns room for a result of n bytes, or fails and returns none.
-func (r *row) alloc(n int) []byte {
-	if r.built += n; r.built > maxBatchBytes {
-		r.fail(fault.LimitExceeded, "the strings built for one batch of rows would exceed %d MiB", maxBatchBytes>>20)
-	}
-	if !r.fits(int64(n), 1) {
-		return nil
-	}
-	return r.out.AllocBytes(n)
-}
-
-// fits fails unless a string may hold count pieces of the given size.
-func (r *row) fits(count int64, size int) bool {
-	if size > 0 && count > MaxStringBytes/int64(size) {
-		r.fail(fault.LimitExceeded, "the result would be a string of more than %d MiB", MaxStringBytes>>20)
-	}
-	return r.err == nil
-}
-
-// compiled returns what compile makes of a pattern or a format, which is seldom
-// other than in the row before. It fails the row if compile does.
-func compiled[T any](r *row, source string, compile func(string) (T, error)) (result T, ok bool) {
-	if r.memo != nil && r.memoKey == source {
-		return r.memo.(T), true
-	}
-	source = strings.Clone(source)
-	result, err := compile(source)
-	if err != nil {
-		r.err = err
-		return result, false
-	}
-	r.memo, r.memoKey = result, source
-	return result, true
-}
 
 // begin resets out for a strict function, and returns its rows and which of them to compute.
 func begin[R types.Native](out *vector.Vector, t types.Type, args []*vector.Vector, n int) ([]R, vector.Bitmap) {
@@ -135,7 +48,7 @@ func rowwise(result types.Type, loop func(r *row, args []*vector.Vector, n int),
 	newKernel := func(env *Env) Kernel {
 		r := &row{env: env}
 		return func(out *vector.Vector, args []*vector.Vector, n int) error {
-			r.out, r.err, r.built = out, nil, 0
+			r.start(out)
 			loop(r, args, n)
 			return r.err
 		}
@@ -249,13 +162,4 @@ func truth(b bool) int64 {
 		return 1
 	}
 	return 0
-}
-
-// brief shortens a value for an error message.
-func brief(s string) string {
-	const limit = 80
-	if len(s) <= limit {
-		return s
-	}
-	return strings.ToValidUTF8(s[:limit], "") + "..."
 }

@@ -1,0 +1,81 @@
+package aggregate
+
+import (
+	"encoding/binary"
+	"iter"
+
+	"github.com/riffledb/riffle/vexec/types"
+	"github.com/riffledb/riffle/vexec/vector"
+)
+
+// appendItem appends a value that is not NULL: a number as it lies in memory,
+// or a string behind its length.
+func appendItem(dst []byte, value types.Value) []byte {
+	switch value.Type.Physical() {
+	case types.PhysicalString:
+		return append(binary.NativeEndian.AppendUint64(dst, uint64(len(value.Text()))), value.Text()...)
+	case types.PhysicalInt128:
+		dst = binary.NativeEndian.AppendUint64(dst, value.Int128().Lo)
+		return binary.NativeEndian.AppendUint64(dst, uint64(value.Int128().Hi))
+	}
+	return binary.NativeEndian.AppendUint64(dst, uint64(value.Int64()))
+}
+
+// cutItem reads what appendItem wrote.
+func cutItem(t types.Type, data string) (value types.Value, rest string) {
+	word, rest := binary.NativeEndian.Uint64(vector.AsBytes(data)), data[8:]
+	switch t.Physical() {
+	case types.PhysicalString:
+		return types.NewString(t, rest[:word]), rest[word:]
+	case types.PhysicalInt128:
+		hi := binary.NativeEndian.Uint64(vector.AsBytes(rest))
+		return types.NewInt128(t, types.Int128{Lo: word, Hi: int64(hi)}), rest[8:]
+	}
+	return types.NewInt64(t, int64(word)), rest
+}
+
+func items(t types.Type, data string) iter.Seq[types.Value] {
+	return func(yield func(types.Value) bool) {
+		for rest := data; rest != ""; {
+			var value types.Value
+			if value, rest = cutItem(t, rest); !yield(value) {
+				return
+			}
+		}
+	}
+}
+
+// appendNullable appends a byte, and then the value unless it is NULL.
+func appendNullable(dst []byte, value types.Value) []byte {
+	if dst = append(dst, 0); value.IsNull() {
+		return dst
+	}
+	return appendItem(dst, value)
+}
+
+// readNullable reads what appendNullable wrote at the end of a state.
+func readNullable(t types.Type, data string) types.Value {
+	if len(data) == 1 {
+		return types.NullOf(t)
+	}
+	value, _ := cutItem(t, data[1:])
+	return value
+}
+
+// listPart collects the values of the first argument as items.
+func listPart(name string, t types.Type) part {
+	p := part{name: name, args: []int{0}, partial: types.Blob}
+	if t.Physical().Width() > 8 {
+		return chainPart(p, func(dst []byte, args []*vector.Vector, row int) ([]byte, bool) {
+			return appendItem(dst, args[0].Value(row)), true
+		})
+	}
+	return blobPart(p, func(scratch *vector.Vector, args []*vector.Vector) (*vector.Vector, error) {
+		words := vector.Values[int64](args[0])
+		states := vector.Reset[string](scratch, types.Blob, len(words))
+		for i := range states {
+			states[i] = vector.AsString(bytesOf(&words[i]))
+		}
+		return scratch, nil
+	}, nil)
+}

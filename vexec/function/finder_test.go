@@ -1,0 +1,48 @@
+package function
+
+import (
+	"math/rand/v2"
+	"slices"
+	"strings"
+	"testing"
+	"unicode/utf8"
+)
+
+func checkFinder(t *testing.T, source string, texts ...string) {
+	e, err := compileRegexp("\x00" + source)
+	if err != nil {
+		return
+	}
+	for _, s := range texts {
+		var got [][]int
+		e.each(&row{}, s, true, func(match []int) { got = append(got, slices.Clone(match)) })
+		if want := e.FindAllStringSubmatchIndex(s, -1); !slices.EqualFunc(got, want, slices.Equal) {
+			t.Fatalf("%q in %q is at %v, want %v", source, s, got, want)
+		}
+	}
+}
+
+func TestFinderAgreesWithRegexp(t *testing.T) {
+	rng := rand.New(rand.NewPCG(7, 7))
+	pieces := strings.Fields(`a a b é . * * + ? | ( ) ^ $ \b \B \w \s [^a] {2} {0} (?i) (?m) (a|bb) (a*) (.) (|a) \n [^\s\S]`)
+	texts := make([]string, 20)
+	for i := range texts {
+		texts[i] = randomText(rng, 8, "a", "a", "b", "A", "é", "É", " ", "\n")
+	}
+	for range 4000 {
+		checkFinder(t, randomText(rng, 7, pieces...), texts...)
+	}
+	// The finder gives up on these, after the first match.
+	checkFinder(t, `x|(a|aa)+b`, "x"+strings.Repeat("a", 80)+" aab")
+	checkFinder(t, `x|(ab)+`, "x"+strings.Repeat("ab", maxChoices))
+}
+
+func FuzzFinder(f *testing.F) {
+	f.Add(`(\w+)@(é|[a-c]*?)\b`, "an@abc, é@é")
+	f.Add(`(?im)^(k*)*$|.{2,3}`, "K\u212A\n\nkk")
+	f.Fuzz(func(t *testing.T, source, s string) {
+		if utf8.ValidString(s) {
+			checkFinder(t, source, s)
+		}
+	})
+}

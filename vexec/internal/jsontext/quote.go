@@ -1,0 +1,67 @@
+package jsontext
+
+import (
+	"strconv"
+	"strings"
+	"unicode/utf16"
+	"unicode/utf8"
+)
+
+const (
+	escaped = "\"\\\b\f\n\r\t/"
+	escapes = `"\bfnrt/`
+)
+
+// AppendQuoted appends s in quotes, with no more escapes than JSON demands.
+func AppendQuoted(dst []byte, s string) []byte {
+	dst = append(dst, '"')
+	for i := range len(s) {
+		c := s[i]
+		if c >= ' ' && c != '"' && c != '\\' {
+			dst = append(dst, c)
+		} else if at := strings.IndexByte(escaped, c); at >= 0 {
+			dst = append(dst, '\\', escapes[at])
+		} else {
+			dst = append(dst, '\\', 'u', '0', '0', '0'+c>>4, "0123456789ABCDEF"[c&15])
+		}
+	}
+	return append(dst, '"')
+}
+
+// Unquote returns the text of a JSON string, given with its quotes.
+func Unquote(quoted string) string {
+	if !strings.Contains(quoted, `\`) {
+		return strings.TrimSuffix(quoted[1:], `"`)
+	}
+	return string(appendUnquoted(nil, quoted))
+}
+
+// appendUnquoted appends the text of a JSON string, given with its quotes.
+func appendUnquoted(dst []byte, quoted string) []byte {
+	rest := strings.TrimSuffix(quoted[1:], `"`)
+	for {
+		plain, sequence, _ := strings.Cut(rest, `\`)
+		if dst = append(dst, plain...); sequence == "" {
+			return dst
+		}
+		if at := strings.IndexByte(escapes, sequence[0]); at >= 0 {
+			dst, rest = append(dst, escaped[at]), sequence[1:]
+			continue
+		}
+		var char rune
+		if char, rest = cutCodeUnit(sequence); utf16.IsSurrogate(char) && strings.HasPrefix(rest, `\u`) {
+			low, after := cutCodeUnit(rest[1:])
+			if char = utf16.DecodeRune(char, low); char != utf8.RuneError {
+				rest = after
+			}
+		}
+		dst = utf8.AppendRune(dst, char)
+	}
+}
+
+// cutCodeUnit reads the uXXXX of an escape.
+func cutCodeUnit(s string) (rune, string) {
+	end := min(5, len(s))
+	unit, _ := strconv.ParseUint(s[1:end], 16, 16)
+	return rune(unit), s[end:]
+}
