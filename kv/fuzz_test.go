@@ -5,7 +5,6 @@ import (
 	"math/rand/v2"
 	"slices"
 	"testing"
-	"time"
 
 	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/vexec/fault"
@@ -116,11 +115,12 @@ func useEveryWay(t *testing.T, db *DB) {
 		}
 	}
 	s.Close()
-	<-db.upkeep.turn
-	err = db.Vacuum(background, time.Minute)
-	if tolerate(err); problems == nil {
-		must(t, err)
-		must(t, checkSound(snapshot(t, db)))
+	for id := range s.state.tables.All {
+		err := vacuumTable(id, func(change func(*Tx) error) error { return transact(db, change) })
+		if tolerate(err); problems == nil {
+			must(t, err)
+			must(t, checkSound(snapshot(t, db)))
+		}
 	}
 }
 

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"errors"
 	"strings"
 
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -24,25 +23,10 @@ func (fs paddedFS) Unwrap() vfs.FS { return fs.FS }
 
 func (fs paddedFS) Create(name string, category vfs.DiskWriteCategory) (vfs.File, error) {
 	file, err := fs.FS.Create(name, category)
-	if err == nil && strings.HasPrefix(fs.PathBase(name), "MANIFEST-") {
-		// Pebble syncs the folder only after it has also made the marker that names
-		// a new manifest, so a power cut could keep the marker and lose the manifest.
-		if err := fs.syncFolder(fs.PathDir(name)); err != nil {
-			return nil, errors.Join(err, file.Close())
-		}
-	}
 	if err != nil || !strings.HasSuffix(name, ".log") {
 		return file, err
 	}
 	return &logFile{File: file}, nil
-}
-
-func (fs paddedFS) syncFolder(name string) error {
-	folder, err := fs.OpenDir(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(folder.Sync(), folder.Close())
 }
 
 // A logFile is written and synced by one goroutine at a time.

@@ -1,7 +1,6 @@
 package store
 
 import (
-	"fmt"
 	"math"
 	"time"
 
@@ -34,12 +33,11 @@ func (s *Store) newOptions(config Config) *pebble.Options {
 		FlushDelayDeleteRange:       reclaimDelay,
 		MaxOpenFiles:                500, // the host needs descriptors too
 		Cleaner:                     logDeleter{},
-		Logger:                      silence{},
+		Logger:                      s.breakdown,
 		EventListener: &pebble.EventListener{
 			// Whoever reads damaged data gets an error. By default Pebble also exits.
-			DataCorruption: func(pebble.DataCorruptionInfo) {},
-			// Pebble retries background work, and failed writes have tripped the latch.
-			BackgroundError: func(error) {},
+			DataCorruption:  func(pebble.DataCorruptionInfo) {},
+			BackgroundError: s.breakdown.pause,
 			FlushEnd:        func(pebble.FlushInfo) { s.filesChanged() },
 			CompactionEnd:   func(pebble.CompactionInfo) { s.filesChanged() },
 		},
@@ -71,11 +69,3 @@ type logDeleter struct {
 }
 
 type wantsLogs struct{ pebble.ArchiveCleaner }
-
-type silence struct{}
-
-func (silence) Infof(string, ...any)  {}
-func (silence) Errorf(string, ...any) {}
-
-// Fatalf must not return. The latch hides failed writes, so only a broken invariant gets here.
-func (silence) Fatalf(format string, args ...any) { panic(fmt.Sprintf("pebble: "+format, args...)) }

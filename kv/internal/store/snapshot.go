@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"sync"
 	"sync/atomic"
 
@@ -58,7 +59,7 @@ func (s *Snapshot) Read(key, value []byte) error {
 	}
 	size := len(stored)
 	copy(value, stored)
-	if err := closer.Close(); err != nil {
+	if err := cmp.Or(closer.Close(), s.store.breakdown.err()); err != nil {
 		return Failure(err)
 	}
 	if size != len(value) {
@@ -108,7 +109,7 @@ func (s *Snapshot) Iterate(start, end []byte) (*Iterator, error) {
 
 // Finish gives the iterator back, and returns the error that stopped it, if one did.
 func (it *Iterator) Finish() error {
-	err := it.Error()
+	err := cmp.Or(it.Error(), it.owner.store.breakdown.err())
 	if err == nil && it.owner.pushIdle(it) {
 		return nil
 	}

@@ -1,6 +1,7 @@
 package store
 
 import (
+	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -33,11 +34,13 @@ type Config struct {
 
 // A Store is an open Pebble database. It is safe for concurrent use.
 type Store struct {
-	config   Config
-	fs       *latch.FS
-	options  *pebble.Options
-	db       *pebble.DB
-	lastTemp atomic.Uint64
+	config    Config
+	fs        *latch.FS
+	files     *trackingFS // beneath fs
+	breakdown *breakdown
+	options   *pebble.Options
+	db        *pebble.DB
+	lastTemp  atomic.Uint64
 
 	// epoch counts the changes to Pebble's set of files.
 	epoch atomic.Uint64
@@ -48,33 +51,40 @@ type Store struct {
 	snapshots map[*Snapshot]struct{}
 }
 
-// Open opens a store. The caller has locked its folder.
-func Open(config Config) (*Store, error) {
+func newStore(config Config) *Store {
 	s := &Store{
 		config:       config,
-		fs:           latch.New(paddedFS{config.FS}),
+		files:        newTrackingFS(config.FS),
 		FilesChanged: make(chan struct{}, 1),
 		snapshots:    make(map[*Snapshot]struct{}),
 	}
 	if config.ReadOnly {
 		s.config.FS, s.config.TempDir = vfs.NewMem(), "/" // for temporary files
 	}
+	s.fs = latch.New(paddedFS{manifestFS{s.files}})
+	s.breakdown = newBreakdown(s.fs)
 	s.options = s.newOptions(config)
-	db, err := pebble.Open(config.Dir, s.options)
-	if failure := s.fs.Err(); failure != nil {
-		if err == nil {
-			_ = db.Close() // the first failure is the one to report
-		}
-		return nil, fault.New(fault.IO, "cannot open the database: %w", failure)
+	return s
+}
+
+// Open opens a store. The caller has locked its folder.
+func Open(config Config) (*Store, error) {
+	s := newStore(config)
+	var err error
+	s.db, err = pebble.Open(config.Dir, s.options)
+	failure := s.fs.Err()
+	switch {
+	case err == nil && failure == nil:
+		return s, nil
+	case err == nil:
+		_ = s.Close() // the first failure is the one to report
+	default:
+		s.files.closeAll()
 	}
-	if err != nil {
-		if !isSystemError(err) || errors.Is(err, fs.ErrNotExist) {
-			return nil, fault.New(fault.Corrupt, "the database is damaged: %w", err)
-		}
-		return nil, fault.New(fault.IO, "cannot open the database: %w", err)
+	if failure == nil && (!isSystemError(err) || errors.Is(err, fs.ErrNotExist)) {
+		return nil, fault.New(fault.Corrupt, "the database is damaged: %w", err)
 	}
-	s.db = db
-	return s, nil
+	return nil, fault.New(fault.IO, "cannot open the database: %w", cmp.Or(failure, err))
 }
 
 func isSystemError(err error) bool {
@@ -86,7 +96,9 @@ func isSystemError(err error) bool {
 // Close closes the store, after every snapshot has been released.
 func (s *Store) Close() error {
 	failedBefore := s.fs.Err() != nil
+	close(s.breakdown.closing)
 	err := s.db.Close()
+	s.files.closeAll()
 	if failedBefore {
 		return nil // it has been reported
 	}
@@ -156,7 +168,7 @@ func (s *Store) Flush() error {
 	if err := s.Err(); err != nil {
 		return err
 	}
-	return s.check(s.db.Flush())
+	return s.check(s.breakdown.await(s.db.Flush))
 }
 
 // Compact gives back the space of what is deleted from start up to end, unless a snapshot sees it.
@@ -164,7 +176,7 @@ func (s *Store) Compact(ctx context.Context, start, end []byte) error {
 	if err := s.Flush(); err != nil {
 		return err
 	}
-	err := s.db.Compact(ctx, start, end, false)
+	err := s.breakdown.await(func() error { return s.db.Compact(ctx, start, end, false) })
 	s.DropIdleIterators()
 	s.db.TestOnlyWaitForCleaning() // despite its name, the one way to know that the files are gone
 	return s.check(err)

@@ -11,6 +11,19 @@ import (
 	"github.com/cockroachdb/pebble/v2/vfs"
 )
 
+func must(t *testing.T, err error) {
+	t.Helper()
+	if err != nil {
+		t.Fatal(err)
+	}
+}
+
+func put(s *Store, key string) error {
+	batch := s.NewBatch()
+	batch.Set([]byte(key), nil)
+	return batch.Commit()
+}
+
 func open(t *testing.T, disk vfs.FS) *Store {
 	s, err := Open(Config{FS: disk, Dir: "store", TempDir: "/", Create: true, IngestBytes: 1 << 10})
 	if err != nil {

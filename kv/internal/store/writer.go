@@ -92,7 +92,8 @@ func (w *Writer) Flush() error {
 	if err := file.Close(); err != nil {
 		return Failure(err)
 	}
-	return s.check(s.db.Ingest(context.WithoutCancel(w.ctx), []string{w.path}))
+	paths := []string{w.path}
+	return s.check(s.breakdown.await(func() error { return s.db.Ingest(context.Background(), paths) }))
 }
 
 // Close drops what was added since the last flush.
