@@ -1,13 +1,19 @@
 package csv
 
 import (
+	"bytes"
+	"compress/gzip"
 	stdcsv "encoding/csv"
+	"errors"
 	"fmt"
+	"io"
 	"math/rand/v2"
 	"os"
 	"slices"
 	"strings"
 	"testing"
+
+	"github.com/klauspost/compress/zstd"
 
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/internal/formattest"
@@ -128,4 +134,22 @@ func FuzzRead(f *testing.F) {
 			}
 		}
 	})
+}
+
+// A file that ends early must not pass for a shorter one.
+func TestCutCompression(t *testing.T) {
+	var zipped, framed bytes.Buffer
+	frames, _ := zstd.NewWriter(&framed)
+	for packed, w := range map[*bytes.Buffer]io.WriteCloser{&zipped: gzip.NewWriter(&zipped), &framed: frames} {
+		_, err := io.WriteString(w, "a,b\n"+strings.Repeat("1,x\n", 50))
+		if err := errors.Join(err, w.Close()); err != nil {
+			t.Fatal(err)
+		}
+		for n := 4; n < packed.Len(); n++ {
+			in := formattest.Input("", formattest.WriteFile(t, "f.csv", packed.String()[:n]))
+			if _, err := Open(in); fault.CodeOf(err) != fault.File {
+				t.Errorf("%q gave %v", packed.Bytes()[:n], err)
+			}
+		}
+	}
 }

@@ -28,7 +28,7 @@ func (m *matcher) use(source, escape string) (err error) {
 	m.work += len(source)
 	m.source, m.escape = strings.Clone(source), strings.Clone(escape)
 	if m.fold {
-		source, escape = strings.ToLower(source), strings.ToLower(escape)
+		source, escape = strings.Map(types.FoldRune, source), strings.Map(types.FoldRune, escape)
 	}
 	m.pattern, err = m.compile(source, escape)
 	return err

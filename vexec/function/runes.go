@@ -4,6 +4,8 @@ import (
 	"encoding/binary"
 	"unicode"
 	"unicode/utf8"
+
+	"github.com/riffledb/riffle/vexec/types"
 )
 
 // runeOffset returns where the first n characters of s end.
@@ -34,7 +36,7 @@ func lastRunes(s string, n int64) string {
 
 func runeCount(s string) int64 { return int64(utf8.RuneCountInString(s)) }
 
-func appendLower(dst []byte, s string) []byte { return appendCased(dst, s, 'A', unicode.ToLower) }
+func appendLower(dst []byte, s string) []byte { return appendCased(dst, s, 'A', types.FoldRune) }
 
 func appendUpper(dst []byte, s string) []byte { return appendCased(dst, s, 'a', toUpper) }
 

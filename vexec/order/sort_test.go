@@ -113,3 +113,8 @@ func TestSortFailsCleanly(t *testing.T) {
 	s, _ := randomSort(12, 17_000)
 	rowtest.ExpectCleanFailures(t, s)
 }
+
+func TestSortMeetsABadDisk(t *testing.T) {
+	s, _ := randomSort(2, 2*maxFanIn*500)
+	rowtest.ExpectCleanDiskFailures(t, s)
+}

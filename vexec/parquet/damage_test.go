@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"context"
 	"errors"
+	"io"
 	"maps"
 	"math"
 	"math/rand/v2"
@@ -12,6 +13,7 @@ import (
 	"runtime/metrics"
 	"slices"
 	"strings"
+	"syscall"
 	"testing"
 
 	"github.com/apache/arrow-go/v18/parquet"
@@ -180,4 +182,35 @@ func FuzzRead(f *testing.F) {
 			t.Fatal(err)
 		}
 	})
+}
+
+// A failingFile fails one of its reads.
+type failingFile struct {
+	io.ReaderAt
+	left *int
+}
+
+func (f failingFile) ReadAt(b []byte, offset int64) (int, error) {
+	if *f.left--; *f.left == -1 {
+		return 0, syscall.EIO
+	}
+	return f.ReaderAt.ReadAt(b, offset)
+}
+
+// A read that fails gives its error, unless it was of an index, without which the rows are the same.
+func TestFailedReads(t *testing.T) {
+	data, want := sample(t, 2, 500, append(bloomOn("n"), layouts["fallback"]...)...)
+	in, key := formattest.Input("", formattest.WriteFile(t, "f.parquet", string(data))), types.NewInt64(types.BigInt, 1200)
+	d, err := Open(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	for at, left := 0, -1; left < 0; at++ {
+		left = at
+		d.(*dataset).observe = func(file io.ReaderAt) io.ReaderAt { return failingFile{file, &left} }
+		rows, err := formattest.Rows(d, in.Paths, formattest.Range{Min: key, Max: key})
+		if err == nil && !slices.Contains(rows, want[600]) || err != nil && !errors.Is(err, syscall.EIO) {
+			t.Errorf("a failure of read %d gave %d rows and %v", at, len(rows), err)
+		}
+	}
 }

@@ -317,3 +317,13 @@ func TestWindowFailsCleanly(t *testing.T) {
 	}
 	rowtest.ExpectCleanFailures(t, w)
 }
+
+func TestWindowMeetsABadDisk(t *testing.T) {
+	w := randomWindow(t, 18, 5000, 300)
+	for seed := 9; seed < len(functions); seed++ {
+		c := randomWindow(t, seed, 1, 1).Calls[0]
+		c.Frame = w.Calls[0].Frame
+		w.Calls = append(w.Calls, c)
+	}
+	rowtest.ExpectCleanDiskFailures(t, w)
+}

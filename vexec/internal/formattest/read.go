@@ -2,6 +2,7 @@ package formattest
 
 import (
 	"context"
+	"fmt"
 	"os"
 	"path/filepath"
 	"strings"
@@ -88,14 +89,19 @@ func Rows(d format.Dataset, paths []string, hints Range) (rows []string, err err
 	return rows, err
 }
 
-// Visit scans every field of a dataset, with one worker.
-func Visit(d format.Dataset, paths []string, hints Range, visit func(vexec.Morsel) error) error {
+// Visit scans every field of a dataset, with one worker. It fails if the scan keeps any memory.
+func Visit(d format.Dataset, paths []string, hints Range, visit func(vexec.Morsel) error) (err error) {
 	pool := memory.NewPool(MemoryLimit)
 	defer pool.Close()
 	request := vexec.Request{Context: context.Background(), Memory: pool.NewAccount(), Hints: hints}
 	for field := range d.Fields() {
 		request.Fields = append(request.Fields, field)
 	}
+	defer func() {
+		if held := request.Memory.Held(); held != 0 {
+			err = fmt.Errorf("the scan still holds %d bytes after it ended with %v", held, fmt.Sprint(err))
+		}
+	}()
 	scan := d.NewScan(request)
 	defer scan.Close()
 	worker := scan.NewWorker()
