@@ -142,7 +142,7 @@ func (p *pass) run() error {
 func (p *pass) probeTable(t *table, marks *buildMarks) error {
 	var answerer *runtimefilter.Filter
 	for _, f := range p.filters() {
-		if !f.Wanted() {
+		if f.Reconsider(t.rows.Len()); !f.Wanted() {
 			continue
 		}
 		if err := p.publish(f, t); err != nil {

@@ -24,10 +24,12 @@ type Spec struct {
 	// NullSafe says, for each key, whether NULL matches NULL.
 	NullSafe []bool
 	// Compare is expr.Eq, or for one key the inequality that a probe value must
-	// bear to some build value.
+	// bear to some build value: expr.Lt means probe < build.
 	Compare expr.Op
 	// Refusal is empty, Ineligible or Gate.
 	Refusal Reason
+	// Forecast is what the gate went by. It may be zero.
+	Forecast Forecast
 }
 
 // Keys reads the build side's key columns, a batch at a time. It may be called several times.
@@ -47,7 +49,9 @@ type Filter struct {
 	// answersJoin means that the join relies on the filter in place of its own probe.
 	answersJoin atomic.Bool
 	lateClaimed atomic.Bool
-	last        atomic.Pointer[outcome]
+	// reconsidered means that the gate refused the filter on seeing the build side.
+	reconsidered atomic.Bool
+	last         atomic.Pointer[outcome]
 }
 
 // An outcome is what the metrics remember of a summary after it is withdrawn.
@@ -59,7 +63,7 @@ type outcome struct {
 
 // Wanted reports whether the filter should be published as soon as the build ends.
 func (f *Filter) Wanted() bool {
-	return len(f.targets) > 0 && (f.Refusal == "" || f.Refusal == Gate && f.settings.forced())
+	return len(f.targets) > 0 && (f.refusal() == "" || f.refusal() == Gate && f.settings.forced())
 }
 
 // Publish summarizes keys and makes the targets test against them. The summary
@@ -73,7 +77,7 @@ func (f *Filter) Publish(account *memory.Account, keys Keys) error {
 // refused and whose join has proved selective.
 func (f *Filter) ClaimLate(buildRows, probed, matched int64) bool {
 	const selective = 4 // at most one row in this many matches
-	if f.Refusal != Gate || f.Wanted() || len(f.targets) == 0 {
+	if f.refusal() != Gate || f.Wanted() || len(f.targets) == 0 {
 		return false
 	}
 	// Waiting until probing has cost more than the build bounds the loss.

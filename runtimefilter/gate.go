@@ -1,6 +1,9 @@
 package runtimefilter
 
-import "fmt"
+import (
+	"fmt"
+	"math"
+)
 
 // Rough costs for each row, in nanoseconds. Only their ratios matter.
 const (
@@ -24,12 +27,15 @@ type Forecast struct {
 	Saving float64
 	// Dense means that the key is one integer of modest span, so a bitmap will serve.
 	Dense bool
+	// HashCost is the nanoseconds that hashing a row's keys takes, beyond that of one integer.
+	HashCost float64
 }
 
 // Worthwhile is the cost gate: it reports whether the work that a filter should
 // save exceeds the cost of building and testing it, and if not says why.
 func Worthwhile(f Forecast) (ok bool, reason string) {
-	insert, test := bloomInsertCost, bloomTestCost
+	// A build row's keys are read twice: for their bounds, and for their hash.
+	insert, test := bloomInsertCost+2*f.HashCost, bloomTestCost+f.HashCost
 	if f.Dense {
 		insert, test = bitmapInsertCost, bitmapTestCost
 	}
@@ -37,14 +43,38 @@ func Worthwhile(f Forecast) (ok bool, reason string) {
 		return false, fmt.Sprintf("expected to keep %.0f%% of the rows", 100*min(f.Selectivity, 1))
 	}
 	cost := f.BuildRows*insert + f.ProbeRows*test
-	saved := f.ProbeRows * (1 - f.Selectivity) * max(f.Saving, leastSaving)
+	saved := f.ProbeRows * (1 - f.Selectivity) * (max(f.Saving, leastSaving) + f.HashCost)
 	if saved < cost && cost > negligibleCost {
 		return false, fmt.Sprintf("expected to cost %.2g ms and save %.2g ms", cost/1e6, saved/1e6)
 	}
 	return true, ""
 }
 
-// bloomPays is the gate after the build. The targets' distinct counts are only
+// Reconsider asks the gate again, once the build side is known to have so many rows.
+// A filter that it now refuses may still be built late. A bitmap is too cheap to doubt.
+func (f *Filter) Reconsider(buildRows int) {
+	known := f.Forecast
+	if known.Dense || known.BuildRows == 0 || float64(buildRows) <= known.BuildRows {
+		f.reconsidered.Store(false)
+		return
+	}
+	// More rows need not mean as many more keys, so the share that passes grows by less.
+	growth := float64(buildRows) / known.BuildRows
+	known.BuildRows = float64(buildRows)
+	known.Selectivity = min(known.Selectivity*math.Sqrt(growth), DefaultSettings().MaxSelectivity)
+	ok, _ := Worthwhile(known)
+	f.reconsidered.Store(!ok)
+}
+
+// refusal is the plan's, or else that of [Filter.Reconsider].
+func (f *Filter) refusal() Reason {
+	if f.Refusal == "" && f.reconsidered.Load() {
+		return Gate
+	}
+	return f.Refusal
+}
+
+// bloomPays is the last gate, which leaves a filter its bounds. The targets' distinct counts are only
 // estimates, so it refuses only a filter that is dear to build beside its use.
 func (f *Filter) bloomPays(buildRows int) bool {
 	probeRows := 0.0

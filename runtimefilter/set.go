@@ -101,7 +101,7 @@ func (t *Target) Metric() Metric {
 	f := t.figures
 	t.mu.Unlock()
 	m := Metric{
-		Target: t.Name, Columns: t.Columns, Reason: t.filter.Refusal,
+		Target: t.Name, Columns: t.Columns, Reason: t.filter.refusal(),
 		RowsPruned: f.pruned, RowsTested: f.tested, BlocksSkipped: f.blocks, Elapsed: time.Duration(f.nanoseconds),
 	}
 	last := t.filter.last.Load()

@@ -24,11 +24,7 @@ func (c *compiler) filterOf(planned *plan.RuntimeFilter) *filterState {
 	if state, ok := c.filters[planned]; ok {
 		return state
 	}
-	nullSafe := make([]bool, len(planned.Keys))
-	copy(nullSafe, planned.NullSafe)
-	state := &filterState{Filter: c.Filters.NewFilter(runtimefilter.Spec{
-		NullSafe: nullSafe, Compare: planned.Compare, Refusal: runtimefilter.Reason(planned.Refusal),
-	})}
+	state := &filterState{Filter: c.Filters.NewFilter(planned.Spec)}
 	if c.filters == nil {
 		c.filters = make(map[*plan.RuntimeFilter]*filterState)
 	}
@@ -50,7 +46,7 @@ func (c *compiler) targets(n plan.Node, planned []*plan.FilterTarget) []*runtime
 			place.Name = sourceName(scan)
 		}
 		target := c.addTarget(n, p.Filter, place)
-		if p.Filter.Refusal != plan.Ineligible {
+		if p.Filter.Refusal != runtimefilter.Ineligible {
 			targets = append(targets, target)
 		}
 	}
@@ -145,7 +141,7 @@ func (c *compiler) joinFilters(n *plan.Join, build *arrangement, probeKeys []*ex
 		state := c.filterOf(planned)
 		if len(state.targets) == 0 {
 			c.addTarget(n, planned, c.describe(probeKeys)) // so that the refusal is reported
-		} else if planned.Refusal != plan.Ineligible {
+		} else if planned.Refusal != runtimefilter.Ineligible {
 			filters = append(filters, joins.Filter{Filter: state.Filter, Columns: build.addAll(filterKeys(planned))})
 		}
 	}

@@ -44,8 +44,10 @@ func (p *placer) passingBound(build *profile, f *plan.RuntimeFilter, l landing) 
 func (p *placer) forecast(
 	f *plan.RuntimeFilter, build *profile, probe plan.Node, landings []landing, shares []float64,
 ) runtimefilter.Forecast {
-	forecast := runtimefilter.Forecast{BuildRows: build.rows, Selectivity: slices.Min(shares),
-		Dense: p.isDense(f, build)}
+	forecast := runtimefilter.Forecast{BuildRows: build.rows, Selectivity: slices.Min(shares)}
+	if forecast.Dense = p.isDense(f, build); !forecast.Dense {
+		forecast.HashCost = hashCost(f.Keys)
+	}
 	for i, l := range landings {
 		// The guard soon pauses the filter where it drops nothing, so such landings cost little.
 		if shares[i] < (1+forecast.Selectivity)/2 {
@@ -53,9 +55,23 @@ func (p *placer) forecast(
 			forecast.ProbeRows += p.profileOf(*l.place).rows * math.Sqrt(p.share(*l.place))
 		}
 	}
-	forecast.Saving = p.profileOf(probe).cost*math.Sqrt(p.share(probe))/max(forecast.ProbeRows,
-		1) + lookupCost(build.rows)
+	probeCost := p.profileOf(probe).cost * math.Sqrt(p.share(probe))
+	forecast.Saving = probeCost/max(forecast.ProbeRows, 1) + lookupCost(build.rows)
 	return forecast
+}
+
+// hashCost estimates what hashing keys costs beyond one integer.
+func hashCost(keys []*expr.Expr) float64 {
+	const integerCost, stringCost = 0.5, 6.0
+	cost := exprCost(keys...) - integerCost
+	for _, key := range keys {
+		if key.Type.Physical() == types.PhysicalString {
+			cost += stringCost
+		} else {
+			cost += integerCost
+		}
+	}
+	return cost
 }
 
 // isDense reports whether f is as cheap as a bitmap.

@@ -85,7 +85,8 @@ func keySides(j *plan.Join) (build, probe []*expr.Expr, nullSafe []bool) {
 
 func (o *optimizer) newFilter(keys []*expr.Expr, nullSafe []bool, compare expr.Op) *plan.RuntimeFilter {
 	o.lastFilter++
-	return &plan.RuntimeFilter{ID: o.lastFilter, Keys: keys, NullSafe: nullSafe, Compare: compare}
+	spec := runtimefilter.Spec{NullSafe: nullSafe, Compare: compare}
+	return &plan.RuntimeFilter{ID: o.lastFilter, Keys: keys, Spec: spec}
 }
 
 func (p *placer) filterProbe(j *plan.Join) {
@@ -106,7 +107,7 @@ func (p *placer) filterProbe(j *plan.Join) {
 	}
 	if len(j.Filters) == 0 {
 		f := p.newFilter(buildKeys, nullSafe, expr.Eq)
-		f.Refusal, f.Detail = plan.Ineligible, why
+		f.Refusal, f.Detail = runtimefilter.Ineligible, why
 		j.Filters = append(j.Filters, f)
 	}
 }
@@ -210,8 +211,9 @@ func (p *placer) install(f *plan.RuntimeFilter, build *profile, probe plan.Node,
 		hasWhole = hasWhole || whole
 		p.addTarget(l.place, &plan.FilterTarget{Filter: f, Keys: present(l.keys, l.keys), Whole: whole}, shares[i])
 	}
-	if ok, reason := runtimefilter.Worthwhile(p.forecast(f, build, probe, landings, shares)); !ok {
-		f.Refusal, f.Detail = plan.Gated, reason
+	f.Forecast = p.forecast(f, build, probe, landings, shares)
+	if ok, reason := runtimefilter.Worthwhile(f.Forecast); !ok {
+		f.Refusal, f.Detail = runtimefilter.Gate, reason
 		return
 	}
 	p.noteKept(landings, shares)

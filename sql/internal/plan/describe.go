@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/riffledb/riffle/runtimefilter"
 	"github.com/riffledb/riffle/vexec/expr"
 )
 
@@ -192,7 +193,7 @@ func (e *explainer) describeJoin(n *Join) (title string, details []string) {
 var comparisons = map[expr.Op]string{expr.Lt: "<", expr.Le: "<=", expr.Gt: ">", expr.Ge: ">="}
 
 func (e *explainer) filter(f *RuntimeFilter) string {
-	if f.Refusal == Ineligible {
+	if f.Refusal == runtimefilter.Ineligible {
 		return fmt.Sprintf("no dynamic filter (%s): %s", f.Refusal, f.Detail)
 	}
 	text := fmt.Sprintf("dynamic filter %d from %s", f.ID, e.query.Format(f.Keys...))

@@ -1,6 +1,9 @@
 package plan
 
-import "github.com/riffledb/riffle/vexec/expr"
+import (
+	"github.com/riffledb/riffle/runtimefilter"
+	"github.com/riffledb/riffle/vexec/expr"
+)
 
 // A JoinKind says which rows a join gives. A right join is a LeftJoin with its inputs swapped.
 type JoinKind uint8
@@ -51,26 +54,13 @@ type Join struct {
 	Filters   []*RuntimeFilter
 }
 
-// A Refusal says why a runtime filter is not built.
-type Refusal string
-
-// The refusals that planning can give.
-const (
-	Ineligible Refusal = "ineligible" // it would be unsafe
-	Gated      Refusal = "gate"       // it is safe and placed, but not expected to pay
-)
-
 // A RuntimeFilter summarizes some expressions over the rows of a build side.
 type RuntimeFilter struct {
 	ID int // unique in the plan
 	// Keys are expressions on the build side. A join's are taken from its own Keys.
-	Keys     []*expr.Expr
-	NullSafe []bool
-	// Compare is expr.Eq, or for one key an inequality that a probe value must
-	// bear to some build value: expr.Lt means probe < build.
-	Compare expr.Op
-	Refusal Refusal
-	Detail  string // the refusal in words
+	Keys []*expr.Expr
+	runtimefilter.Spec
+	Detail string // the refusal in words
 }
 
 // A FilterTarget is a place where a runtime filter is tested.
