@@ -26,6 +26,16 @@ func (p *placer) passing(build *profile, buildKeys []*expr.Expr, l landing) floa
 	return share
 }
 
+// passingAtMost is the share that passes if every key of build occurs at the landing, as
+// when both sides were narrowed alike. Later filters count on no more being dropped.
+func (p *placer) passingAtMost(build *profile, buildKeys []*expr.Expr, l landing) float64 {
+	if len(buildKeys) > 1 {
+		return 0
+	}
+	probed := p.spreadOf(p.profileOf(*l.place), present(l.keys, l.keys)[0])
+	return min(1, p.spreadOf(build, buildKeys[0]).distinct/probed.distinct)
+}
+
 // passingBound is passing for a filter that stands for an inequality.
 func (p *placer) passingBound(build *profile, f *plan.RuntimeFilter, l landing) float64 {
 	bound, probed := p.spreadOf(build, f.Keys[0]), p.spreadOf(p.profileOf(*l.place), l.keys[0])

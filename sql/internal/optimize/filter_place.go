@@ -2,6 +2,7 @@ package optimize
 
 import (
 	"cmp"
+	"os"
 	"slices"
 
 	"github.com/riffledb/riffle/runtimefilter"
@@ -215,6 +216,11 @@ func (p *placer) install(f *plan.RuntimeFilter, build *profile, probe plan.Node,
 	if ok, reason := runtimefilter.Worthwhile(f.Forecast); !ok {
 		f.Refusal, f.Detail = runtimefilter.Gate, reason
 		return
+	}
+	if f.Compare == expr.Eq {
+		for i, l := range landings {
+			shares[i] = max(shares[i], p.passingAtMost(build, f.Keys, l))
+		}
 	}
 	p.noteKept(landings, shares)
 }
