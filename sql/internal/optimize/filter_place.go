@@ -2,7 +2,6 @@ package optimize
 
 import (
 	"cmp"
-	"os"
 	"slices"
 
 	"github.com/riffledb/riffle/runtimefilter"
