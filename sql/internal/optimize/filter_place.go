@@ -30,7 +30,7 @@ type placer struct {
 
 func (p *placer) place(root plan.Node) {
 	plan.Walk(root, func(n plan.Node) bool {
-		if j, ok := n.(*plan.Join); ok {
+		if j, ok := n.(*plan.Join); ok && p.err() == nil {
 			p.chooseSide(j)
 			p.filterProbe(j)
 		}

@@ -33,7 +33,7 @@ func buildMayShrink(j *plan.Join) bool {
 
 // addTransfers runs once the joins' own filters are placed, so it counts only the work that they leave.
 func (p *placer) addTransfers(n plan.Node) {
-	if j, ok := n.(*plan.Join); ok {
+	if j, ok := n.(*plan.Join); ok && p.err() == nil {
 		p.transfer(j)
 	}
 	if t, ok := n.(*plan.Transfer); ok {

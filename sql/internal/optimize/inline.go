@@ -7,7 +7,7 @@ import "github.com/riffledb/riffle/sql/internal/plan"
 func (o *optimizer) inlineCTEs() {
 	o.query.Root = plan.Rewrite(o.query.Root, func(n plan.Node) plan.Node {
 		with, ok := n.(*plan.With)
-		if !ok {
+		if !ok || o.err() != nil {
 			return n
 		}
 		readers := countReaders(with.Input, with.CTE)

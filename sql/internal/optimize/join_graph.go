@@ -168,6 +168,10 @@ func (g *joinGraph) addEquality(term *expr.Expr) bool {
 		values := g.spreadOf(g.profileOf(g.relations[set.first()].node), arg)
 		joined.add(member{relation: set.first(), expr: arg, spread: values})
 	}
+	if len(g.classes) > maxCompared { // Merging classes only offers more orders.
+		g.classes = append(g.classes, joined)
+		return true
+	}
 	g.classes = slices.DeleteFunc(g.classes, func(c class) bool {
 		if c.nullSafe != joined.nullSafe || c.relations&joined.relations == 0 ||
 			!slices.ContainsFunc(term.Args, c.has) {

@@ -51,6 +51,9 @@ func (o *ordering) carriedWidth(n plan.Node) float64 {
 func (o *ordering) order(n plan.Node) plan.Node {
 	if isInGraph(n) {
 		g := o.newJoinGraph(n)
+		if o.err() != nil {
+			return n
+		}
 		return g.assemble(g.bestTree())
 	}
 	for i, input := range n.Inputs() {

@@ -18,6 +18,15 @@ type Options struct {
 	// Filters says whether to place runtime filters. A cached plan should be
 	// made anew when it changes.
 	Filters bool
+	// Err, if set, ends the planning once it gives an error, as it must from then on.
+	Err func() error
+}
+
+func (o Options) err() error {
+	if o.Err == nil {
+		return nil
+	}
+	return o.Err()
 }
 
 // A pass rewrites the plan. It is skipped if the plan has none of the features that it needs.
@@ -73,21 +82,21 @@ func Optimize(q *plan.Query, options Options) error {
 	o := &optimizer{Options: options, query: q}
 	o.run(rewrites, features)
 	var other *optimizer
-	if features&hasCTE != 0 {
+	if features&hasCTE != 0 && o.err() == nil {
 		other = o.specialized()
 	}
 	o.run(choices, features)
 	if other != nil {
-		if other.run(choices, features); other.beats(o) {
+		if other.run(choices, features); o.err() == nil && other.beats(o) {
 			*q = *other.query
 		}
 	}
-	return nil
+	return o.err()
 }
 
 func (o *optimizer) run(passes []pass, features feature) {
 	for _, p := range passes {
-		if features&p.needs != 0 {
+		if features&p.needs != 0 && o.err() == nil {
 			p.run(o)
 		}
 	}

@@ -129,6 +129,11 @@ func (o *optimizer) measureOf(e *expr.Expr) (float64, bool) {
 
 // spreadOf estimates the values of e over the rows of p.
 func (o *optimizer) spreadOf(p *profile, e *expr.Expr) spread {
+	const levels = 12 // Each level looks at all below it, and little is known of a deeper expression anyway.
+	return o.spreadWithin(p, e, levels)
+}
+
+func (o *optimizer) spreadWithin(p *profile, e *expr.Expr, levels int) spread {
 	switch {
 	case e.Op == expr.Column:
 		if s := p.column(e.ID); s != nil {
@@ -140,14 +145,16 @@ func (o *optimizer) spreadOf(p *profile, e *expr.Expr) spread {
 		s.low, s.bounded = o.measureOf(e)
 		s.high = s.low
 		return s
+	case levels == 0:
+		return guess(0, p.rows)
 	case e.Op == expr.Cast || e.Op == expr.TryCast:
-		s := o.spreadOf(p, e.Args[0])
+		s := o.spreadWithin(p, e.Args[0], levels-1)
 		s.bounded = s.bounded && e.Type != types.Varchar && e.Args[0].Type != types.Varchar
 		return s
 	case e.Type == types.Boolean:
 		return guess(0, 2)
 	case e.Op == expr.Call && len(e.Args) > 0:
-		if s, ok := o.spreadOfCall(p, e); ok {
+		if s, ok := o.spreadOfCall(p, e, levels-1); ok {
 			return s
 		}
 	case isVolatile(e):
@@ -155,7 +162,7 @@ func (o *optimizer) spreadOf(p *profile, e *expr.Expr) spread {
 	}
 	combined := guess(0, 1)
 	for i, arg := range e.Args {
-		s := o.spreadOf(p, arg)
+		s := o.spreadWithin(p, arg, levels-1)
 		switch {
 		case e.Op == expr.Case && !isBranch(e, i):
 		case e.Op == expr.Call:
@@ -176,7 +183,7 @@ var calendarParts = map[string]float64{
 }
 
 // spreadOfCall knows the functions of one column that shift its values or gather them into few.
-func (o *optimizer) spreadOfCall(p *profile, e *expr.Expr) (spread, bool) {
+func (o *optimizer) spreadOfCall(p *profile, e *expr.Expr, levels int) (spread, bool) {
 	name, subject, last := e.Func.Name, e.Args[0], e.Args[len(e.Args)-1]
 	if name == "date_part" {
 		name, subject = strings.ToLower(subject.Value.Text()), last
@@ -191,7 +198,7 @@ func (o *optimizer) spreadOfCall(p *profile, e *expr.Expr) (spread, bool) {
 	case values == 0 && name != "year" && (!known || len(e.Args) != 2 || name != "+" && name != "-"):
 		return spread{}, false
 	}
-	s := o.spreadOf(p, subject)
+	s := o.spreadWithin(p, subject, levels)
 	switch {
 	case name == "+":
 		s.low, s.high = s.low+operand, s.high+operand
