@@ -164,3 +164,18 @@ func TestJoinCancelledAtAnyPointGivesAnErrorOrAllRows(t *testing.T) {
 		}
 	})
 }
+
+func TestFilterOnOtherColumnsThanTheKeysDoesNotAnswerTheJoin(t *testing.T) {
+	j, x := filteredJoin(t, timings[0], integer)
+	// The filter stays on the first column, and the join moves to a second, which matches nothing.
+	build := j.Build.Node.(rowNode)
+	build.types = append(build.types, types.BigInt)
+	for i := range build.rows {
+		build.rows[i] = append(build.rows[i], integer(-i))
+	}
+	j.Build = Side{Node: build, Types: build.types, Keys: []int{1}}
+	got, err := runJoin(x, j)
+	if m := j.FilterSet.Metrics()[0]; err != nil || len(got) > 0 || m.RowsPruned != filteredProbeRows*9/10 {
+		t.Errorf("%d rows, error %v, filter %+v", len(got), err, m)
+	}
+}

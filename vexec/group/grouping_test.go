@@ -200,3 +200,9 @@ func TestGroupingFailsCleanly(t *testing.T) {
 	g.Sets = [][]int{{0, 1}, {1}}
 	rowtest.ExpectCleanFailures(t, g)
 }
+
+func TestGroupingMeetsABadDisk(t *testing.T) {
+	g := input(rand.New(rand.NewPCG(1, 5)), 4000, keyColumns[12], keyColumns[2])
+	g.call(t, "sum", huge)
+	rowtest.ExpectCleanDiskFailures(t, g)
+}
