@@ -55,3 +55,17 @@ func TestFiltersPruneInUpdateAndDelete(t *testing.T) {
 		t.Errorf("%s rows are left, want 594000", got)
 	}
 }
+
+func TestEachRoundOfARecursionHasItsOwnFilters(t *testing.T) {
+	s := open(t, star)
+	for _, step := range []string{
+		"SELECT fact.id FROM fact JOIN r ON fact.id = r.id + 5000",
+		"(SELECT fact.id FROM fact JOIN r ON fact.id >= r.id + 5000 ORDER BY 1 LIMIT 1)",
+		"SELECT min(fact.id) FROM fact JOIN r ON fact.id >= r.id + 5000",
+	} {
+		query := "WITH RECURSIVE r(id) AS (SELECT 575000 UNION SELECT * FROM (" + step + ")) SELECT count(id) FROM r"
+		if f := s.compare(query, "fact"); f.skipped == 0 || s.answer(query) != "6\n" {
+			t.Errorf("%s: %s rows, %+v", step, s.answer(query), f)
+		}
+	}
+}
