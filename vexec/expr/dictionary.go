@@ -56,21 +56,6 @@ func eachSlice(base *vector.Vector, slice *vector.Batch, visit func(start int) e
 	return nil
 }
 
-// soleColumn returns the one column on which the value of e depends, or zero.
-func soleColumn(e *Expr) (id ColumnID) {
-	others := e.Contains(func(part *Expr) bool {
-		if part.Op == Column && id == 0 {
-			id = part.ID
-		}
-		return part.Op == Column && part.ID != id || part.Op == Param ||
-			part.Op == Call && part.Func.Volatility != function.Immutable
-	})
-	if others {
-		return 0
-	}
-	return id
-}
-
 // A perEntry computes an expression of one column for each entry of its
 // dictionary, and gives a Dictionary with the same codes.
 type perEntry struct {
@@ -89,12 +74,9 @@ type entryMemo struct {
 	answers, out vector.Vector
 }
 
-func (s *scope) newDictionaryStep(e *Expr) step {
-	if s.rowwise {
-		return s.newStep(e)
-	}
-	id := soleColumn(e)
-	if id == 0 || s.position(id) < 0 {
+// newDictionaryStep takes the one column on which e depends, or zero.
+func (s *scope) newDictionaryStep(e *Expr, id ColumnID) step {
+	if s.rowwise || id == 0 || s.position(id) < 0 {
 		return s.newStep(e)
 	}
 	s.rowwise = true

@@ -77,10 +77,12 @@ func place(err error, e *Expr) error {
 
 // A scope compiles expressions that all run on the same rows, and so can share nodes.
 type scope struct {
-	layout []ColumnID
-	env    *function.Env
-	shared map[uint64]*node
-	places map[ColumnID]int
+	layout   []ColumnID
+	env      *function.Env
+	shared   map[uint64]*node
+	large    map[*Expr]traits
+	places   map[ColumnID]int
+	searches int // of the layout, before places was worth making
 	// rowwise is set while compiling the parts of what is already computed for each dictionary entry.
 	rowwise bool
 }
@@ -89,8 +91,9 @@ func newScope(layout []ColumnID, env *function.Env) *scope { return &scope{layou
 
 // position returns the place of a column in the layout, or -1.
 func (s *scope) position(id ColumnID) int {
-	const searchedWidth = 64
-	if len(s.layout) <= searchedWidth {
+	const searchedWidth, mostSearches = 64, 32
+	if s.places == nil && (len(s.layout) <= searchedWidth || s.searches < mostSearches) {
+		s.searches++
 		return slices.Index(s.layout, id)
 	}
 	if s.places == nil {
@@ -112,18 +115,21 @@ func (s *scope) compile(e *Expr) *node {
 	case Const, Param:
 		return &node{expr: e, step: &constant{expr: e, env: s.env}}
 	}
-	if len(s.layout) == 0 || e.Volatility() == function.Volatile {
+	if len(s.layout) == 0 {
 		return &node{expr: e, step: s.newStep(e)}
 	}
-	hash := e.Hash()
-	if n := s.shared[hash]; n != nil && Equal(n.expr, e) {
+	t := s.traitsOf(e)
+	if t.volatility == function.Volatile {
+		return &node{expr: e, step: s.newStep(e)}
+	}
+	if n := s.shared[t.hash]; n != nil && Equal(n.expr, e) {
 		return n
 	}
-	n := &node{expr: e, step: s.newDictionaryStep(e)}
+	n := &node{expr: e, step: s.newDictionaryStep(e, t.soleColumn())}
 	if s.shared == nil {
 		s.shared = map[uint64]*node{}
 	}
-	s.shared[hash] = n
+	s.shared[t.hash] = n
 	return n
 }
 

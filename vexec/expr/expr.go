@@ -115,11 +115,18 @@ func (e *Expr) Rewrite(change func(*Expr) *Expr) *Expr {
 
 // Columns returns the columns that exprs read, each once, in order of first use.
 func Columns(exprs ...*Expr) []ColumnID {
+	const searched = 64 // the first so many are found without a map
 	var ids []ColumnID
+	var later map[ColumnID]bool
 	for _, e := range exprs {
 		e.Walk(func(part *Expr) bool {
-			if part.Op == Column && !slices.Contains(ids, part.ID) {
-				ids = append(ids, part.ID)
+			if part.Op != Column || slices.Contains(ids[:min(len(ids), searched)], part.ID) || later[part.ID] {
+				return true
+			}
+			if ids = append(ids, part.ID); len(ids) == searched {
+				later = map[ColumnID]bool{}
+			} else if later != nil {
+				later[part.ID] = true
 			}
 			return true
 		})

@@ -36,6 +36,15 @@ var hashSeed = maphash.MakeSeed()
 
 // Hash returns a number that is the same for [Equal] expressions, within one process.
 func (e *Expr) Hash() uint64 {
+	h := e.ownHash()
+	for _, arg := range e.Args {
+		h = kernel.Combine(h, arg.Hash())
+	}
+	return h
+}
+
+// ownHash leaves out the arguments.
+func (e *Expr) ownHash() uint64 {
 	h := uint64(e.Op)<<8 | uint64(e.Type.ID)
 	switch e.Op {
 	case Column:
@@ -45,10 +54,7 @@ func (e *Expr) Hash() uint64 {
 	case Param:
 		return kernel.Combine(h, uint64(e.Index))
 	case Call:
-		h = maphash.String(hashSeed, e.Func.Name)
-	}
-	for _, arg := range e.Args {
-		h = kernel.Combine(h, arg.Hash())
+		return maphash.String(hashSeed, e.Func.Name)
 	}
 	return h
 }
@@ -93,17 +99,21 @@ func (e *Expr) failsItself() bool {
 
 // Volatility returns that of the most volatile part of e. A Param is Stable.
 func (e *Expr) Volatility() function.Volatility {
-	most := function.Immutable
-	switch e.Op {
-	case Param:
-		return function.Stable
-	case Call:
-		most = e.Func.Volatility
-	}
+	most := e.ownVolatility()
 	for _, arg := range e.Args {
 		most = max(most, arg.Volatility())
 	}
 	return most
+}
+
+func (e *Expr) ownVolatility() function.Volatility {
+	switch e.Op {
+	case Param:
+		return function.Stable
+	case Call:
+		return e.Func.Volatility
+	}
+	return function.Immutable
 }
 
 // IsComparison reports whether op is one of Eq to NotDistinct.

@@ -17,7 +17,7 @@ type selector interface {
 
 // newSelector takes a scope that was made for e alone.
 func (s *scope) newSelector(e *Expr) selector {
-	if s.rowwise || len(s.layout) != 1 || soleColumn(e) != s.layout[0] {
+	if s.rowwise || len(s.layout) != 1 || s.traitsOf(e).soleColumn() != s.layout[0] {
 		return s.newRowSelector(e)
 	}
 	s.rowwise = true

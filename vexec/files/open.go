@@ -37,6 +37,7 @@ type source struct {
 	paths   []string
 	dataset format.Dataset
 	columns []column
+	fields  []vexec.Field // of the columns
 }
 
 // A column is either a field of the dataset or a value for each file.
@@ -77,6 +78,9 @@ func Open(ctx context.Context, in Input) (vexec.External, error) {
 	}
 	if err != nil {
 		return nil, err
+	}
+	for _, c := range s.columns {
+		s.fields = append(s.fields, c.Field)
 	}
 	return s, nil
 }
@@ -145,13 +149,7 @@ func (s *source) Name() string { return s.name }
 
 func (s *source) Rows() int64 { return s.dataset.Rows() }
 
-func (s *source) Fields() []vexec.Field {
-	fields := make([]vexec.Field, len(s.columns))
-	for i, c := range s.columns {
-		fields[i] = c.Field
-	}
-	return fields
-}
+func (s *source) Fields() []vexec.Field { return s.fields }
 
 func (s *source) Stats(field int) vexec.FieldStats {
 	c := s.columns[field]

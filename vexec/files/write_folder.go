@@ -11,6 +11,7 @@ import (
 	"github.com/riffledb/riffle/vexec"
 	"github.com/riffledb/riffle/vexec/fault"
 	"github.com/riffledb/riffle/vexec/internal/format"
+	"github.com/riffledb/riffle/vexec/types"
 	"github.com/riffledb/riffle/vexec/vector"
 )
 
@@ -149,21 +150,40 @@ func (w *folderWriter) Write(b *vector.Batch) error {
 	return err
 }
 
-// writeHeld gives a partition's encoder the rows that wait for it, and then calls end.
+// writeHeld gives a partition's encoder the rows that wait for it, in full batches, and then calls end.
 func (w *folderWriter) writeHeld(p *partition, end func() error) error {
-	var run []uint16
-	for i, at := range p.rows {
-		if run = append(run, at.row); i+1 < len(p.rows) && p.rows[i+1].batch == at.batch {
-			continue
-		}
-		w.picked.Gather(w.held[at.batch], run)
+	for rows := range slices.Chunk(p.rows, vector.BatchRows) {
+		w.pick(rows)
 		if err := p.encoder.Write(w.picked); err != nil {
 			return err
 		}
-		run = run[:0]
 	}
 	p.rows = nil
 	return end()
+}
+
+func (w *folderWriter) pick(rows []heldRow) {
+	w.picked.N = len(rows)
+	for i, out := range w.picked.Cols {
+		switch out.Reset(w.fields[w.stored[i]].Type, len(rows)); out.Type.Physical() {
+		case types.PhysicalString:
+			pickValues[string](out, w.held, i, rows)
+		case types.PhysicalInt128:
+			pickValues[types.Int128](out, w.held, i, rows)
+		default:
+			pickValues[int64](out, w.held, i, rows)
+		}
+	}
+}
+
+func pickValues[T types.Native](out *vector.Vector, held []*vector.Batch, col int, rows []heldRow) {
+	values := vector.Values[T](out)
+	for i, at := range rows {
+		from := held[at.batch].Cols[col]
+		if values[i] = vector.Values[T](from)[at.row]; from.IsNull(int(at.row)) {
+			out.SetNull(i)
+		}
+	}
 }
 
 // each visits the partitions until the statement is canceled.
@@ -205,83 +225,3 @@ func (w *folderWriter) partitionOf(b *vector.Batch, row int) (*partition, error)
 	w.partitions[folder] = &partition{stagedFile: out}
 	return w.partitions[folder], nil
 }
-
-func (w *folderWriter) Commit() error {
-	if err := w.finishFiles(); err != nil {
-		return err
-	}
-	defer w.Abort()
-	if _, err := os.Stat(w.path); os.IsNotExist(err) {
-		return rename(w.staged, w.path)
-	}
-	if w.replace {
-		return w.replaceFolder()
-	}
-	for _, p := range w.partitions { // a cancel would now leave half of them
-		if err := os.MkdirAll(filepath.Dir(p.path), 0o777); err != nil {
-			return format.FileError("write", p.path, err)
-		}
-		if err := rename(p.staged, p.path); err != nil {
-			return err
-		}
-	}
-	return nil
-}
-
-// finishFiles syncs the folders too, since old partitions may be deleted on the strength of them.
-func (w *folderWriter) finishFiles() error {
-	synced := map[string]bool{filepath.Dir(w.staged): true}
-	return w.each(func(p *partition) error {
-		err := w.writeHeld(p, p.finish)
-		for dir := filepath.Dir(p.staged); !synced[dir]; dir = filepath.Dir(dir) {
-			syncFolder(dir)
-			synced[dir] = true
-		}
-		return err
-	})
-}
-
-// replaceFolder swaps the old partitions for the new. Whatever else the folder
-// holds stays, so a mistaken path cannot destroy unrelated files.
-func (w *folderWriter) replaceFolder() error {
-	old := stagingPath(w.path)
-	if err := os.Mkdir(old, 0o777); err != nil {
-		return format.FileError("write", w.path, err)
-	}
-	if err := movePartitions(w.path, old); err != nil {
-		return w.restore(old, err)
-	}
-	if err := movePartitions(w.staged, w.path); err != nil {
-		_ = movePartitions(w.path, w.staged) // restore reports what is left in the way
-		return w.restore(old, err)
-	}
-	if err := os.RemoveAll(old); err != nil {
-		return format.FileError("remove", old, err)
-	}
-	return nil
-}
-
-func (w *folderWriter) restore(old string, cause error) error {
-	if movePartitions(old, w.path) != nil {
-		return fault.New(fault.File, "%w; the old partitions are in %q", cause, old)
-	}
-	_ = os.Remove(old)
-	return cause
-}
-
-func movePartitions(from, to string) error {
-	entries, err := os.ReadDir(from)
-	if err != nil {
-		return format.FileError("list", from, err)
-	}
-	for _, entry := range entries {
-		if name := entry.Name(); entry.IsDir() && strings.Contains(name, "=") {
-			if err := rename(filepath.Join(from, name), filepath.Join(to, name)); err != nil {
-				return err
-			}
-		}
-	}
-	return nil
-}
-
-func (w *folderWriter) Abort() { _ = os.RemoveAll(w.staged) }

@@ -17,6 +17,7 @@ type finder struct {
 	starts   *[256]bool
 	anchored bool
 
+	text    string
 	groups  []int
 	choices []choice
 	steps   int // that are left
@@ -82,11 +83,12 @@ func (f *finder) findStarts() *[256]bool {
 	return &starts
 }
 
-// each visits the matches that package regexp would find, or the first of them.
-// It returns how many it visited, and whether that is all or it gave up.
-func (f *finder) each(r *row, s string, all bool, visit func(match []int)) (visited int, settled bool) {
-	f.steps = stepsPerByte * (len(s) + 8)
-	for at, lastEnd := 0, -1; at <= len(s) && (at == 0 || !f.anchored); {
+func (f *finder) begin(s string) { f.text, f.steps = s, stepsPerByte*(len(s)+8) }
+
+// next returns the bounds of the groups of the first match from a place on, as
+// package regexp would, or nil. If it is not settled, it has given up on this text.
+func (f *finder) next(r *row, at int) (match []int, settled bool) {
+	for s := f.text; at <= len(s) && (at == 0 || !f.anchored); at += max(1, runeOffset(s[at:], 1)) {
 		if f.starts != nil {
 			for at < len(s) && !f.starts[s[at]] {
 				at++
@@ -94,23 +96,15 @@ func (f *finder) each(r *row, s string, all bool, visit func(match []int)) (visi
 		}
 		before := f.steps
 		end := f.matchAt(s, at)
-		if !r.spend(before-f.steps) || f.steps < 0 {
-			return visited, false
+		if f.steps < 0 || !r.spend(before-f.steps) {
+			return nil, false
 		}
-		if end >= 0 && end != lastEnd { // an empty match right after another does not count
+		if end >= 0 {
 			f.groups[0], f.groups[1] = at, end
-			visit(f.groups)
-			if visited, lastEnd = visited+1, end; !all {
-				break
-			}
-		}
-		if end > at {
-			at = end
-		} else {
-			at += max(1, runeOffset(s[at:], 1))
+			return f.groups, true
 		}
 	}
-	return visited, true
+	return nil, true
 }
 
 // matchAt returns the end of the preferred match that starts at a place, or -1.

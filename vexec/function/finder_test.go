@@ -14,10 +14,16 @@ func checkFinder(t *testing.T, source string, texts ...string) {
 		return
 	}
 	for _, s := range texts {
-		var got [][]int
-		e.each(&row{}, s, true, func(match []int) { got = append(got, slices.Clone(match)) })
-		if want := e.FindAllStringSubmatchIndex(s, -1); !slices.EqualFunc(got, want, slices.Equal) {
-			t.Fatalf("%q in %q is at %v, want %v", source, s, got, want)
+		for _, givesUp := range []bool{false, true} {
+			var got [][]int
+			e.each(&row{}, s, true, func(match []int) {
+				if got = append(got, slices.Clone(match)); givesUp {
+					e.finder.steps = -1
+				}
+			})
+			if want := e.FindAllStringSubmatchIndex(s, -1); !slices.EqualFunc(got, want, slices.Equal) {
+				t.Fatalf("%q in %q is at %v, want %v; giving up: %v", source, s, got, want, givesUp)
+			}
 		}
 	}
 }
@@ -29,7 +35,7 @@ func TestFinderAgreesWithRegexp(t *testing.T) {
 	for i := range texts {
 		texts[i] = randomText(rng, 8, "a", "a", "b", "A", "é", "É", " ", "\n")
 	}
-	for range 4000 {
+	for range 3000 {
 		checkFinder(t, randomText(rng, 7, pieces...), texts...)
 	}
 	// The finder gives up on these, after the first match.

@@ -41,6 +41,8 @@ type expression struct {
 	program   *syntax.Prog
 	automaton *automaton
 	finder    *finder
+	// resumed passes over one character, which is there for ^ and \b to look at.
+	resumed *regexp.Regexp
 }
 
 // withOptions returns overloads without and with a last argument of options. The pattern is the second.
@@ -100,11 +102,17 @@ func compileRegexp(key string) (*expression, error) {
 		source = regexp.QuoteMeta(source)
 	}
 	var err error
-	if e.Regexp, err = regexp.Compile(flags + source); err != nil {
+	e.Regexp, err = compileSource(flags + source)
+	return e, err
+}
+
+func compileSource(source string) (*regexp.Regexp, error) {
+	re, err := regexp.Compile(source)
+	if err != nil {
 		return nil, fault.New(fault.Invalid, "bad regular expression: %s",
 			brief(strings.TrimPrefix(err.Error(), "error parsing regexp: ")))
 	}
-	return e, nil
+	return re, nil
 }
 
 func compileProgram(source string) (*syntax.Prog, error) {
@@ -126,9 +134,6 @@ func (e *expression) matches(r *row, s string, whole bool) bool {
 	return e.automaton.matches(r, s)
 }
 
-// maxListedMatches bounds the matches of one text that package regexp is asked for, since it holds them all at once.
-const maxListedMatches = 1 << 20
-
 // each calls visit with the bounds of the groups of the first match in s, or of all matches.
 func (e *expression) each(r *row, s string, all bool, visit func(match []int)) {
 	if !e.matches(r, s, false) {
@@ -137,22 +142,54 @@ func (e *expression) each(r *row, s string, all bool, visit func(match []int)) {
 	if e.finder == nil {
 		e.finder = newFinder(e.program, e.NumSubexp())
 	}
-	visited, settled := e.finder.each(r, s, all, visit)
-	if settled || !r.spend(len(s)*len(e.program.Inst)) {
-		return
+	e.finder.begin(s)
+	for from, lastEnd := 0, -1; from <= len(s) && r.err == nil; {
+		match, settled := e.finder.next(r, from)
+		if !settled {
+			match = e.next(r, s, from)
+		}
+		if match == nil {
+			return
+		}
+		if match[1] != lastEnd { // an empty match right after another does not count
+			if visit(match); !all {
+				return
+			}
+		}
+		if from, lastEnd = match[1], match[1]; match[0] == match[1] {
+			from += max(1, runeOffset(s[from:], 1))
+		}
 	}
-	limit := 1
-	if all {
-		limit += maxListedMatches
+}
+
+// next has package regexp find the first match from a place on. Its own way to
+// find all matches holds them at once, and cannot be canceled between them.
+func (e *expression) next(r *row, s string, from int) []int {
+	if !r.spend((len(s) - from) * len(e.program.Inst)) {
+		return nil
 	}
-	matches := e.FindAllStringSubmatchIndex(s, limit)
-	if len(matches) > maxListedMatches {
-		r.fail(fault.LimitExceeded, "this regular expression is too intricate for a text with more than %d matches",
-			maxListedMatches)
+	if from == 0 {
+		return e.FindStringSubmatchIndex(s)
 	}
-	for i := visited; i < len(matches) && r.err == nil; i++ {
-		visit(matches[i])
+	if e.resumed == nil {
+		tree, _ := syntax.Parse(e.String(), syntax.Perl) // it has been compiled, but may end within a \Q
+		var err error
+		if e.resumed, err = compileSource(`\A(?s:..*?)(` + tree.String() + `)`); err != nil {
+			r.err = err
+			return nil
+		}
 	}
+	from -= len(lastRunes(s[:from], 1))
+	match := e.resumed.FindStringSubmatchIndex(s[from:])
+	if match == nil {
+		return nil
+	}
+	for i, at := range match {
+		if at >= 0 {
+			match[i] += from
+		}
+	}
+	return match[2:]
 }
 
 func regexpMatches(r *row, e *expression, args []types.Value) int64 {

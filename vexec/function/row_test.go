@@ -68,7 +68,7 @@ func TestSlowCallsAreCanceled(t *testing.T) {
 		"like":             {long, varchar("%_" + as(1<<18) + "b%")},
 		"ilike":            {long, varchar("%b%")},
 		"regexp_matches":   {long, varchar("b")},
-		"regexp_count":     {long, varchar("a")},
+		"regexp_count":     {varchar(as(100_000)), varchar("a*b|a")},
 		"translate":        {long, varchar(strings.ToUpper(as(1 << 19))), varchar("")},
 		"md5":              {long},
 		"json_contains":    {deep, types.NewString(types.JSON, "2")},
