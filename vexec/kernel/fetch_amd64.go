@@ -7,7 +7,7 @@ import (
 	"unsafe"
 )
 
-// These have only AVX-512 forms, which keep their tables in registers. AVX2's gather alone is no faster than Go.
+// Fetching values has only AVX-512 forms, which keep their tables in registers. AVX2's gather alone is no faster than Go.
 
 const fetchStep = 16
 
@@ -50,12 +50,18 @@ func gatherFast(dst, src unsafe.Pointer, size uintptr, length int, rows []uint16
 func gatherBitsFast(dst []uint64, src []byte, rows []uint16) int {
 	const windowBits = 2048
 	n := whole(len(rows), 64)
-	if active != avx512 || n == 0 || rows[0]^rows[n-1] >= windowBits {
+	if n == 0 || rows[0]^rows[n-1] >= windowBits {
 		return 0
 	}
 	var window [windowBits / 8]byte
 	copy(window[:], src[int(rows[0])/windowBits*len(window):])
-	if gatherBitsAVX512(&dst[0], &window[0], &rows[0], n) != 0 {
+	var strays uint32
+	if active == avx512 {
+		strays = gatherBitsAVX512(&dst[0], &window[0], &rows[0], n)
+	} else {
+		strays = gatherBitsAVX2(&dst[0], &window[0], &rows[0], n)
+	}
+	if strays != 0 {
 		return 0
 	}
 	return n

@@ -65,6 +65,9 @@ func markBytesAVX2(dst *uint64, text *byte, n int, set *[4]byte)
 func sumBy4GroupsAVX2(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
 
 //go:noescape
+func gatherBitsAVX2(dst *uint64, window *byte, rows *uint16, n int) uint32
+
+//go:noescape
 func unpackAVX512(dst *int64, src *byte, n int, stride int, plan *uint64, mask uint64, base int64)
 
 //go:noescape
@@ -125,6 +128,9 @@ func markBytesAVX512(dst *uint64, text *byte, n int, set *[4]byte)
 func sumBy4GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
 
 //go:noescape
+func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
+
+//go:noescape
 func sumBy8GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
 
 //go:noescape
@@ -144,9 +150,6 @@ func gather32AVX512(dst *byte, src *byte, length int, first int, rows *uint16, n
 
 //go:noescape
 func selectSmallBitmapAVX512(dst *uint16, vals *int64, n int, base int64, last uint64, bits *uint64) int
-
-//go:noescape
-func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
 
 //go:noescape
 func screenAVX512(dst *uint16, vals *int64, n int, table *byte, plan *byte) int

@@ -1093,6 +1093,53 @@ loop:
 	VZEROUPPER
 	RET
 
+// func gatherBitsAVX2(dst *uint64, window *byte, rows *uint16, n int) uint32
+// Requires: AVX, AVX2
+TEXT ·gatherBitsAVX2(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         window+8(FP), CX
+	MOVQ         rows+16(FP), DX
+	MOVQ         $0x0000001f0000001f, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Y0
+	MOVQ         $0x0000003f0000003f, BX
+	VMOVQ        BX, X1
+	VPBROADCASTQ X1, Y1
+	VPXOR        Y2, Y2, Y2
+	VPBROADCASTW (DX), Y3
+	MOVQ         $0x0000ffff0000ffff, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Y4
+	VPAND        Y4, Y3, Y3
+	MOVQ         n+24(FP), BX
+	XORQ         SI, SI
+
+loop:
+	VPMOVZXWD    (DX)(SI*2), Y4
+	VPXOR        Y5, Y5, Y5
+	VPXOR        Y3, Y4, Y6
+	VPOR         Y6, Y2, Y2
+	VPSRLD       $0x05, Y4, Y6
+	VPAND        Y1, Y6, Y6
+	VPCMPEQD     Y0, Y0, Y7
+	VPGATHERDD   Y7, (CX)(Y6*4), Y5
+	VPANDN       Y0, Y4, Y4
+	VPSLLVD      Y4, Y5, Y4
+	VMOVMSKPS    Y4, DI
+	MOVB         DI, (AX)
+	INCQ         AX
+	ADDQ         $0x08, SI
+	CMPQ         SI, BX
+	JB           loop
+	MOVQ         $0x000007ff000007ff, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Y0
+	VPCMPGTD     Y0, Y2, Y0
+	VMOVMSKPS    Y0, AX
+	MOVL         AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func unpackAVX512(dst *int64, src *byte, n int, stride int, plan *uint64, mask uint64, base int64)
 // Requires: AVX, AVX512F, AVX512VBMI, MMX+
 TEXT ·unpackAVX512(SB), NOSPLIT, $0-56
@@ -1979,6 +2026,57 @@ loop:
 	VZEROUPPER
 	RET
 
+// func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
+// Requires: AVX, AVX512BW, AVX512F
+TEXT ·gatherBitsAVX512(SB), NOSPLIT, $0-36
+	MOVQ         dst+0(FP), AX
+	MOVQ         window+8(FP), CX
+	MOVQ         rows+16(FP), DX
+	MOVQ         $0x000f000f000f000f, BX
+	VMOVQ        BX, X0
+	VPBROADCASTQ X0, Z0
+	MOVQ         $0x0001000100010001, BX
+	VMOVQ        BX, X3
+	VPBROADCASTQ X3, Z3
+	MOVQ         $0x0400040004000400, BX
+	VMOVQ        BX, X4
+	VPBROADCASTQ X4, Z4
+	VPXORQ       Z1, Z1, Z1
+	VPBROADCASTW (DX), Z5
+	VMOVDQU64    (CX), Z6
+	VMOVDQU64    64(CX), Z7
+	VMOVDQU64    128(CX), Z8
+	VMOVDQU64    192(CX), Z9
+	MOVQ         n+24(FP), CX
+	XORQ         BX, BX
+
+loop:
+	VMOVDQU64    (DX)(BX*2), Z10
+	VPXORQ       Z5, Z10, Z11
+	VPORQ        Z11, Z1, Z1
+	VPSRLW       $0x04, Z10, Z11
+	VMOVDQU64    Z11, Z12
+	VPERMI2W     Z7, Z6, Z11
+	VPERMI2W     Z9, Z8, Z12
+	VPTESTMW     Z4, Z10, K1
+	VPBLENDMW    Z12, Z11, K1, Z2
+	VPANDQ       Z0, Z10, Z10
+	VPSRLVW      Z10, Z2, Z10
+	VPTESTMW     Z3, Z10, K1
+	KMOVD        K1, (AX)
+	ADDQ         $0x04, AX
+	ADDQ         $0x20, BX
+	CMPQ         BX, CX
+	JB           loop
+	MOVQ         $0xf800f800f800f800, AX
+	VMOVQ        AX, X0
+	VPBROADCASTQ X0, Z0
+	VPTESTMW     Z0, Z1, K1
+	KMOVD        K1, AX
+	MOVL         AX, ret+32(FP)
+	VZEROUPPER
+	RET
+
 // func sumBy8GroupsAVX512(lanes *[8][8]int64, groups *uint32, vals *int64, n int, stride int)
 // Requires: AVX, AVX512F
 TEXT ·sumBy8GroupsAVX512(SB), NOSPLIT, $0-40
@@ -2477,57 +2575,6 @@ loop:
 	CMPQ        SI, BX
 	JB          loop
 	MOVQ        DX, ret+48(FP)
-	VZEROUPPER
-	RET
-
-// func gatherBitsAVX512(dst *uint64, window *byte, rows *uint16, n int) uint32
-// Requires: AVX, AVX512BW, AVX512F
-TEXT ·gatherBitsAVX512(SB), NOSPLIT, $0-36
-	MOVQ         dst+0(FP), AX
-	MOVQ         window+8(FP), CX
-	MOVQ         rows+16(FP), DX
-	MOVQ         $0x000f000f000f000f, BX
-	VMOVQ        BX, X0
-	VPBROADCASTQ X0, Z0
-	MOVQ         $0x0001000100010001, BX
-	VMOVQ        BX, X3
-	VPBROADCASTQ X3, Z3
-	MOVQ         $0x0400040004000400, BX
-	VMOVQ        BX, X4
-	VPBROADCASTQ X4, Z4
-	VPXORQ       Z1, Z1, Z1
-	VPBROADCASTW (DX), Z5
-	VMOVDQU64    (CX), Z6
-	VMOVDQU64    64(CX), Z7
-	VMOVDQU64    128(CX), Z8
-	VMOVDQU64    192(CX), Z9
-	MOVQ         n+24(FP), CX
-	XORQ         BX, BX
-
-loop:
-	VMOVDQU64    (DX)(BX*2), Z10
-	VPXORQ       Z5, Z10, Z11
-	VPORQ        Z11, Z1, Z1
-	VPSRLW       $0x04, Z10, Z11
-	VMOVDQU64    Z11, Z12
-	VPERMI2W     Z7, Z6, Z11
-	VPERMI2W     Z9, Z8, Z12
-	VPTESTMW     Z4, Z10, K1
-	VPBLENDMW    Z12, Z11, K1, Z2
-	VPANDQ       Z0, Z10, Z10
-	VPSRLVW      Z10, Z2, Z10
-	VPTESTMW     Z3, Z10, K1
-	KMOVD        K1, (AX)
-	ADDQ         $0x04, AX
-	ADDQ         $0x20, BX
-	CMPQ         BX, CX
-	JB           loop
-	MOVQ         $0xf800f800f800f800, AX
-	VMOVQ        AX, X0
-	VPBROADCASTQ X0, Z0
-	VPTESTMW     Z0, Z1, K1
-	KMOVD        K1, AX
-	MOVL         AX, ret+32(FP)
 	VZEROUPPER
 	RET
 

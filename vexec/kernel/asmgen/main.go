@@ -32,6 +32,7 @@ func main() {
 		x.minMax()
 		x.markBytes()
 		x.sumByGroup(4)
+		x.gatherBits()
 		if x.wide() {
 			x.sumByGroup(8)
 			x.indexEach()
@@ -40,7 +41,6 @@ func main() {
 			x.gatherRows("gather64", lanes64)
 			x.gatherRows("gather32", lanes32)
 			x.selectSmallBitmap()
-			x.gatherBits()
 			x.screen()
 		}
 	}
