@@ -1,8 +1,10 @@
 package joins
 
 import (
+	"cmp"
 	"slices"
 	"sort"
+	"strings"
 
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/memory"
@@ -12,8 +14,34 @@ import (
 
 // A nearestIndex sorts each chain for an ASOF join, so that the rows which
 // satisfy the inequality for a probe value are the tail of the chain, nearest first.
-type nearestIndex struct {
-	values *vector.Vector
+type nearestIndex interface {
+	sortChains(t *table) error
+	// advance moves each head on to the nearest row that satisfies the inequality
+	// with probe, and drops the rows that have none.
+	advance(probe *vector.Vector, rows []uint16, heads []uint32) ([]uint16, []uint32)
+	free(account *memory.Account)
+}
+
+func newNearestIndex(column *vector.Vector, op expr.Op) nearestIndex {
+	switch physical := column.Type.Physical(); {
+	case column.Type.ID == types.DoubleID:
+		return newSortedChains(column, op, func(a, b float64) int {
+			return cmp.Compare(types.FloatKey(a), types.FloatKey(b))
+		})
+	case column.Type.ID == types.IntervalID:
+		return newSortedChains(column, op, func(a, b types.Int128) int { return cmp.Compare(a.Hi, b.Hi) })
+	case physical == types.PhysicalInt128:
+		return newSortedChains(column, op, types.Int128.Compare)
+	case physical == types.PhysicalString:
+		return newSortedChains(column, op, strings.Compare)
+	}
+	return newSortedChains(column, op, cmp.Compare[int64])
+}
+
+type sortedChains[T types.Native] struct {
+	values  []T
+	valid   vector.Bitmap
+	compare func(a, b T) int
 	// sign turns "is greater" into "comes later in a chain".
 	sign   int
 	strict bool
@@ -21,44 +49,60 @@ type nearestIndex struct {
 	sorted, start, end []uint32
 }
 
-func newNearestIndex(t *table, spec *Nearest) (n *nearestIndex, err error) {
-	n = &nearestIndex{values: t.rows.Column(spec.Build), sign: 1}
-	n.strict = spec.Compare == expr.Gt || spec.Compare == expr.Lt
-	if spec.Compare == expr.Gt || spec.Compare == expr.Ge {
-		n.sign = -1
+func newSortedChains[T types.Native](column *vector.Vector, op expr.Op, compare func(a, b T) int) *sortedChains[T] {
+	s := &sortedChains[T]{values: vector.Values[T](column), valid: column.Validity(), compare: compare, sign: 1}
+	s.strict = op == expr.Gt || op == expr.Lt
+	if op == expr.Gt || op == expr.Ge {
+		s.sign = -1
 	}
-	for _, array := range []*[]uint32{&n.sorted, &n.start, &n.end} {
-		if *array, err = makeUnlinked(t.x.Memory, t.rows.Len()); err != nil {
-			return n, err
-		}
-	}
-	n.sorted = n.sorted[:0]
-	for head := range t.rows.Len() {
-		if n.start[head] != noRow {
-			continue // an earlier row's chain passed through it
-		}
-		if err := t.x.Err(); err != nil {
-			return n, err
-		}
-		n.addChain(uint32(head), t.next)
-	}
-	return n, nil
+	return s
 }
 
-func (n *nearestIndex) addChain(head uint32, next []uint32) {
-	first := len(n.sorted)
+func (s *sortedChains[T]) sortChains(t *table) (err error) {
+	for _, array := range []*[]uint32{&s.sorted, &s.start, &s.end} {
+		if *array, err = makeUnlinked(t.x.Memory, t.rows.Len()); err != nil {
+			return err
+		}
+	}
+	s.sorted = s.sorted[:0]
+	comparisons := 0
+	inOrder := func(a, b uint32) int {
+		const comparisonsBetweenChecks = 1 << 16
+		if comparisons++; err == nil && comparisons%comparisonsBetweenChecks == 0 {
+			err = t.x.Err()
+		}
+		if err != nil {
+			return 0 // which soon ends the sort
+		}
+		return cmp.Or(s.sign*s.compare(s.values[a], s.values[b]), cmp.Compare(a, b))
+	}
+	for head := 0; head < t.rows.Len() && err == nil; head++ {
+		if s.start[head] == noRow { // or else an earlier row's chain passed through it
+			chain := s.collect(uint32(head), t.next)
+			slices.SortFunc(chain, inOrder)
+			relink(t.next, chain)
+		}
+	}
+	return err
+}
+
+// collect appends the rows of a chain that have a value to s.sorted, and returns them.
+func (s *sortedChains[T]) collect(head uint32, next []uint32) []uint32 {
+	first := len(s.sorted)
 	for row := head; row != noRow; row = next[row] {
-		n.start[row] = uint32(first)
-		if !n.values.IsNull(int(row)) {
-			n.sorted = append(n.sorted, row)
+		s.start[row] = uint32(first)
+		if s.valid == nil || s.valid.Get(int(row)) {
+			s.sorted = append(s.sorted, row)
 		}
 		if next == nil {
 			break
 		}
 	}
-	n.end[head] = uint32(len(n.sorted))
-	chain := n.sorted[first:]
-	slices.SortStableFunc(chain, func(a, b uint32) int { return n.compare(a, n.values.Value(int(b))) })
+	s.end[head] = uint32(len(s.sorted))
+	return s.sorted[first:]
+}
+
+func relink(next, chain []uint32) {
 	for i := 0; i < len(chain) && next != nil; i++ {
 		next[chain[i]] = noRow
 		if i > 0 {
@@ -67,23 +111,16 @@ func (n *nearestIndex) addChain(head uint32, next []uint32) {
 	}
 }
 
-func (n *nearestIndex) compare(row uint32, value types.Value) int {
-	return n.sign * types.Compare(n.values.Value(int(row)), value)
-}
-
-// advance moves each head on to the nearest row that satisfies the inequality
-// with probe, and drops the rows that have none.
-func (n *nearestIndex) advance(probe *vector.Vector, rows []uint16, heads []uint32) ([]uint16, []uint32) {
-	count := 0
+func (s *sortedChains[T]) advance(probe *vector.Vector, rows []uint16, heads []uint32) ([]uint16, []uint32) {
+	values, valid, count := vector.Values[T](probe), probe.Validity(), 0
 	for i, row := range rows {
-		value := probe.Value(int(row))
-		if value.IsNull() {
+		if valid != nil && !valid.Get(int(row)) {
 			continue
 		}
-		chain := n.sorted[n.start[heads[i]]:n.end[heads[i]]]
+		chain := s.sorted[s.start[heads[i]]:s.end[heads[i]]]
 		at := sort.Search(len(chain), func(at int) bool {
-			order := n.compare(chain[at], value)
-			return order > 0 || order == 0 && !n.strict
+			order := s.sign * s.compare(s.values[chain[at]], values[row])
+			return order > 0 || order == 0 && !s.strict
 		})
 		if at < len(chain) {
 			rows[count], heads[count] = row, chain[at]
@@ -93,8 +130,8 @@ func (n *nearestIndex) advance(probe *vector.Vector, rows []uint16, heads []uint
 	return rows[:count], heads[:count]
 }
 
-func (n *nearestIndex) free(account *memory.Account) {
-	memory.Free(account, n.sorted)
-	memory.Free(account, n.start)
-	memory.Free(account, n.end)
+func (s *sortedChains[T]) free(account *memory.Account) {
+	memory.Free(account, s.sorted)
+	memory.Free(account, s.start)
+	memory.Free(account, s.end)
 }

@@ -24,7 +24,7 @@ type table struct {
 	index     index
 	// next links the chains. It is nil if no key repeats, or if the join does not care.
 	next    []uint32
-	nearest *nearestIndex
+	nearest nearestIndex
 }
 
 // An index finds the chains of a batch of probe keys.
@@ -74,8 +74,8 @@ func (t *table) buildIndex(p *pass) (err error) {
 	if err != nil || p.AsOf == nil {
 		return err
 	}
-	t.nearest, err = newNearestIndex(t, p.AsOf)
-	return err
+	t.nearest = newNearestIndex(t.rows.Column(p.AsOf.Build), p.AsOf.Compare)
+	return t.nearest.sortChains(t)
 }
 
 // exclude takes the rows that are clear in valid out of the usable ones.

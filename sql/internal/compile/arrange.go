@@ -51,14 +51,6 @@ func refs(cols []plan.Column) []*expr.Expr {
 	return exprs
 }
 
-func ids(cols []plan.Column) []expr.ColumnID {
-	layout := make([]expr.ColumnID, len(cols))
-	for i, column := range cols {
-		layout[i] = column.ID
-	}
-	return layout
-}
-
 // exactly compiles n so that its batches are exprs and nothing else.
 func (c *compiler) exactly(n plan.Node, exprs []*expr.Expr) (pipeline.Node, error) {
 	need := columns(nil).plus(exprs...)
@@ -173,5 +165,5 @@ func (c *compiler) union(n *plan.Union, need columns) (stream, error) {
 			return stream{}, err
 		}
 	}
-	return stream{branches, ids(need.of(n.Columns))}, nil
+	return stream{branches, plan.IDs(need.of(n.Columns))}, nil
 }

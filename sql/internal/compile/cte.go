@@ -46,7 +46,7 @@ func (c *compiler) cteScan(n *plan.CTEScan, need columns) (stream, error) {
 			c.noteOrigin(column.ID, origin{source: n.CTE.Name, column: c.query.Labels[column.ID]})
 		}
 	}
-	return c.sift(n, stream{node, ids(read.of(n.Columns))}, need, nil, n.Targets), nil
+	return c.sift(n, stream{node, plan.IDs(read.of(n.Columns))}, need, nil, n.Targets), nil
 }
 
 func (c *compiler) recursive(n *plan.Recursive) (_ stream, err error) {
@@ -65,5 +65,5 @@ func (c *compiler) recursive(n *plan.Recursive) (_ stream, err error) {
 		return stream{}, err
 	}
 	node.Step, err = c.exactly(n.Step, sources(n.StepSources))
-	return stream{node, ids(n.CTE.Columns)}, err
+	return stream{node, plan.IDs(n.CTE.Columns)}, err
 }

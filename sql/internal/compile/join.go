@@ -78,7 +78,7 @@ func (c *compiler) join(n *plan.Join, need columns) (_ stream, err error) {
 	if c.Analyze {
 		c.notesOf(n).join = &j.Stats
 	}
-	layout := append(ids(probe.output), ids(build.output)...)
+	layout := append(plan.IDs(probe.output), plan.IDs(build.output)...)
 	if n.Kind == plan.MarkJoin {
 		layout = append(layout, n.Mark.ID)
 	}
@@ -123,7 +123,7 @@ func condition(e *expr.Expr, probe, build *joinSide) *joins.Condition {
 	read := columns(nil).plus(e)
 	fromProbe, fromBuild := read.of(probe.offered), read.of(build.offered)
 	return &joins.Condition{
-		Expr: e, Layout: append(ids(fromProbe), ids(fromBuild)...),
+		Expr: e, Layout: append(plan.IDs(fromProbe), plan.IDs(fromBuild)...),
 		Probe: probe.addAll(refs(fromProbe)), Build: build.addAll(refs(fromBuild)),
 	}
 }

@@ -189,7 +189,7 @@ func values(n *plan.Values, need columns) stream {
 			node.Columns, node.Types = append(node.Columns, i), append(node.Types, column.Type)
 		}
 	}
-	return stream{node, ids(need.of(n.Columns))}
+	return stream{node, plan.IDs(need.of(n.Columns))}
 }
 
 func (c *compiler) series(n *plan.Series) (stream, error) {

@@ -34,7 +34,7 @@ func (c *compiler) fillSort(sort *order.Sort, n *plan.Sort, need columns) (_ []e
 	sort.Output, sort.Keys = input.addAll(refs(output)), input.addKeys(n.Keys)
 	sort.Types = input.types()
 	sort.Input, err = c.exactly(n.Input, input.exprs)
-	return ids(output), err
+	return plan.IDs(output), err
 }
 
 func (c *compiler) limit(n *plan.Limit, need columns) (stream, error) {
