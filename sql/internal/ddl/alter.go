@@ -56,15 +56,13 @@ func (e *Editor) renameTable(t *catalog.Table, name ast.Name) error {
 	}
 	renamed := t.Clone()
 	renamed.Name = name.Text
+	// Foreign keys may have named the table before there was one.
+	adopts := !catalog.SameName(t.Name, name.Text) && len(e.schema().References(renamed)) > 0
 	err := e.alterWithReferences(t, renamed, func(key *catalog.ForeignKey) { key.Parent = name.Text })
-	if err != nil {
+	if err != nil || !adopts {
 		return err
 	}
-	// Foreign keys that named a missing table may refer to this one now.
-	if len(e.schema().References(renamed)) > 0 && e.Writer.DeferAll {
-		return e.requireChildrenOf(renamed)
-	}
-	return nil
+	return e.requireChildrenOf(renamed)
 }
 
 // alterWithReferences replaces t by edited, and applies edit to each foreign key that refers to t.

@@ -19,11 +19,11 @@ func (e *Editor) alterColumn(old *catalog.Table, position int, stmt *ast.AlterTa
 	t := old.Clone()
 	switch c := &t.Columns[position]; stmt.Action {
 	case ast.RenameColumn:
-		return e.renameColumn(old, position, stmt.NewName)
+		return e.keepingViews(0, func() error { return e.renameColumn(old, position, stmt.NewName) })
 	case ast.SetType:
 		return e.setType(old, position, stmt)
 	case ast.DropColumn:
-		return e.dropColumn(old, position)
+		return e.keepingViews(c.ID, func() error { return e.dropColumn(old, position) })
 	case ast.SetColumnDefault:
 		err = e.setDefault(c, stmt.Expr)
 	case ast.DropDefault:

@@ -2,6 +2,7 @@ package write
 
 import (
 	"slices"
+	"unsafe"
 
 	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/sql/internal/bind"
@@ -90,7 +91,7 @@ func (w *Writer) runCascade(c *cascade) error {
 			return l.failed(c.keys[key*l.width():])
 		}
 		children = append(children, child{id, key})
-		return nil
+		return w.charge(int64(unsafe.Sizeof(child{})))
 	})
 	if err != nil || children == nil {
 		return err

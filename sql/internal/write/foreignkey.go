@@ -123,11 +123,7 @@ func (w *Writer) CheckDeferred(tx *kv.Tx) error {
 	defer w.ForgetDeferred()
 	schema := w.host.Binding().Catalog
 	for _, s := range w.deferred {
-		current, err := s.in(schema)
-		if err == nil && current != nil {
-			err = w.verify(current)
-		}
-		if err != nil {
+		if err := w.verifyIn(schema, s); err != nil {
 			return err
 		}
 	}
@@ -137,20 +133,23 @@ func (w *Writer) CheckDeferred(tx *kv.Tx) error {
 // ForgetDeferred ends a transaction that will not commit.
 func (w *Writer) ForgetDeferred() { w.deferred = nil }
 
-// in returns s as it stands after any schema changes, or nil if its foreign key is gone.
-func (s *suspect) in(schema *catalog.Catalog) (*suspect, error) {
+// verifyIn checks s, or after a schema change each foreign key that s may have become.
+func (w *Writer) verifyIn(schema *catalog.Catalog, s *suspect) error {
 	if s.link.version == schema.Version() {
-		return s, nil
+		return w.verify(s)
 	}
 	for _, t := range schema.Tables() {
+		// A table whose column changes type gets a new ID, and one that is renamed a new name.
+		if t.ID != s.link.child.ID && !catalog.SameName(t.Name, s.link.child.Name) {
+			continue
+		}
 		for i := range t.ForeignKeys {
-			// A table whose column changes type gets a new ID, and one that is renamed a new name.
-			sameTable := t.ID == s.link.child.ID || catalog.SameName(t.Name, s.link.child.Name)
-			if key := &t.ForeignKeys[i]; sameTable && key.Name == s.link.key.Name {
-				l, err := newLink(schema, t, key)
-				return &suspect{link: l, all: true}, err
+			if key := &t.ForeignKeys[i]; key.Name == s.link.key.Name {
+				if err := VerifyForeignKey(w.host, t, key); err != nil {
+					return err
+				}
 			}
 		}
 	}
-	return nil, nil
+	return nil
 }

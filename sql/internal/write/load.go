@@ -25,6 +25,7 @@ type load struct {
 	lookups int64
 
 	greatest int64 // of the numbered column
+	isFirst  bool  // the next row is the table's first, so that even a negative key is the greatest
 	numbers  vector.Vector
 	numbered vector.Batch
 	row      []types.Value
@@ -42,6 +43,7 @@ func (w *Writer) load(r *rules, source Source) (err error) {
 		l.checks = expr.NewEvaluator(r.checks, layout, w.env)
 	}
 	if r.numbered >= 0 {
+		l.isFirst = w.tx.Rows(r.table) == 0 && r.table.Columns[r.numbered].Numbering == catalog.SelfNumbered
 		next, err := w.tx.NextNumber(r.table)
 		if l.greatest = next - 1; fault.CodeOf(err) == fault.OutOfRange {
 			l.greatest = math.MaxInt64
@@ -82,7 +84,10 @@ func (l *load) append(b *vector.Batch) (err error) {
 func (l *load) number(b *vector.Batch) (*vector.Batch, error) {
 	given := b.Cols[l.rules.numbered]
 	values, valid := vector.Values[int64](given), given.Validity()
-	if valid == nil {
+	if l.isFirst && !given.IsNull(0) {
+		l.greatest = values[0]
+	}
+	if l.isFirst = false; valid == nil {
 		for _, value := range values {
 			l.greatest = max(l.greatest, value)
 		}

@@ -187,13 +187,15 @@ func (w *Writer) count(p *Plan, row []types.Value) (err error) {
 }
 
 // keep makes values outlive their batch, and counts them against memory_limit.
-func (w *Writer) keep(values []types.Value) error {
+func (w *Writer) keep(values []types.Value) error { return w.charge(feed.Detach(values)) }
+
+// charge counts bytes against memory_limit until the statement ends.
+func (w *Writer) charge(bytes int64) error {
 	const negligible = 64 << 10
-	if w.uncharged += feed.Detach(values); w.uncharged < negligible {
+	if w.uncharged += bytes; w.uncharged < negligible {
 		return nil
 	}
-	bytes := w.uncharged
-	w.uncharged = 0
+	bytes, w.uncharged = w.uncharged, 0
 	return w.host.Memory().Reserve(bytes)
 }
 
