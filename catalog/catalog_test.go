@@ -1,9 +1,13 @@
 package catalog
 
 import (
+	"fmt"
+	"hash/crc32"
 	"reflect"
 	"slices"
 	"testing"
+	"unicode"
+	"unicode/utf8"
 )
 
 func TestNamesIgnoreCaseAndTempHidesShared(t *testing.T) {
@@ -67,5 +71,36 @@ func TestWithoutColumn(t *testing.T) {
 	}
 	if !reflect.DeepEqual(original, describe()) {
 		t.Error("the original was changed")
+	}
+}
+
+func TestIndexesAndReferencesFollowTheirTables(t *testing.T) {
+	table := func(name string) *Table {
+		return &Table{Name: name, Indexes: []*Index{{Name: "x"}}, ForeignKeys: []ForeignKey{{Parent: "p"}}}
+	}
+	// While a table is rewritten, two have an index of one name.
+	kept, parent := table("b"), &Table{Name: "P"}
+	both := New([]*Table{table("a"), {Name: "c", ForeignKeys: []ForeignKey{{Parent: "pp"}}}}, nil).WithTable(kept)
+	one := both.Without(Shared, "A")
+	if found, _ := one.Index("X"); found != kept || len(one.References(parent)) != 1 || len(both.References(parent)) != 2 {
+		t.Error("dropping a table changed what is known of another, or of an earlier version")
+	}
+	if none := one.WithTable(&Table{Name: "B"}); none.References(parent) != nil {
+		t.Error("a table that was replaced still refers")
+	} else if found, _ := none.Index("x"); found != nil {
+		t.Error("a table that was replaced still has its index")
+	}
+}
+
+// Indexes store folded text, so this holds whatever Unicode version Go has.
+func TestFoldCaseIsThatOfUnicode15(t *testing.T) {
+	sum := crc32.NewIEEE()
+	for r := range unicode.MaxRune {
+		if folded := []rune(FoldCase(string(r)))[0]; folded != r && utf8.ValidRune(r) {
+			_, _ = fmt.Fprint(sum, r, folded, ";")
+		}
+	}
+	if got := sum.Sum32(); got != 0xe6d2fe0f {
+		t.Errorf("the mapping has the checksum %#x", got)
 	}
 }

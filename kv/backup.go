@@ -13,7 +13,7 @@ import (
 
 // Backup writes a consistent copy of the store to dir, which must be absent or empty.
 // Writers carry on meanwhile. The copy shares no file with the store, and is not
-// marked as a database until it is whole.
+// marked as a database until it is whole. A backup that fails removes what it made.
 func (db *DB) Backup(ctx context.Context, dir string) error {
 	s, err := db.Snapshot()
 	if err != nil {
@@ -33,11 +33,12 @@ func (db *DB) Backup(ctx context.Context, dir string) error {
 	if !target.Blank {
 		return cmp.Or(error(taken), target.Close())
 	}
-	err = db.createStore(target, func(to *store.Store) error { return s.copyTo(ctx, to) })
-	if err == nil {
-		target.Seal()
+	if err := db.createStore(target, func(to *store.Store) error { return s.copyTo(ctx, to) }); err != nil {
+		target.Abandon()
+		return err
 	}
-	return cmp.Or(err, target.Close())
+	target.Seal()
+	return target.Close()
 }
 
 func (s *Snapshot) copyTo(ctx context.Context, to *store.Store) error {

@@ -278,5 +278,5 @@ func (c *checker) checkKey(i int, key []byte) error {
 	if !c.table.indexes[i].Unique() || indexkey.HasNull(key) {
 		return nil
 	}
-	return c.reader.checkUnique(c.table, i, bytes.Clone(key))
+	return c.reader.checkUnique(c.ctx, c.table, i, key, key)
 }

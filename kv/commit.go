@@ -154,6 +154,7 @@ func (tx *Tx) describeChanges() changes {
 	tx.erase(c.batch)
 	records := recorder{batch: c.batch, headers: c.reshapes}
 	var reshaped []catalog.ID
+	tailGrowth := 0
 	for id := range tx.touched {
 		old, t := tx.start.state.table(id), tx.state.table(id)
 		if old == nil && t == nil {
@@ -175,11 +176,13 @@ func (tx *Tx) describeChanges() changes {
 		}
 		if t != nil {
 			t.log.settle(&t.tail)
+			tailGrowth += t.tail.growthSince(old)
 			if db.wantsFold(t) || (isReshaped || records.headers) && len(t.groups)+len(t.indexes) > 0 {
 				c.wantUpkeep = append(c.wantUpkeep, id)
 			}
 		}
 	}
+	db.noteTailGrowth(tailGrowth)
 	c.deadChunks = tx.collectGarbage(c.batch, reshaped)
 	if lastID := db.lastID.Load(); lastID != db.storedLastID && db.folder != nil && !c.batch.Empty() {
 		records.lastID(lastID)

@@ -3,6 +3,7 @@ package kv
 import (
 	"bytes"
 	"cmp"
+	"encoding/binary"
 	"os"
 	"path/filepath"
 	"strings"
@@ -113,6 +114,18 @@ func TestCheckFindsPlantedDamage(t *testing.T) {
 			entry := table.appendEntry(nil, 1, 7, table.layout.Pack(item(8)))
 			batch.Delete(table.indexes[1].space.appendStoreKey(nil, entry))
 		},
+		"do not span the recorded range": func(table *table, _ store.Batch) {
+			c := table.groups[0].columns[0]
+			c.summaryBytes[len(binary.AppendUvarint(nil, rows))+4] = 0 // the lower bound, which was 1
+		},
+		"is out of order": rechunk(0, func(row int64) int64 { return 1 + (row ^ 1) }),
+		"NULLs, but 1 are recorded": func(table *table, _ store.Batch) {
+			table.groups[0].columns[1].summaryBytes[len(binary.AppendUvarint(nil, rows))] = 1
+		},
+		"malformed entry": func(table *table, batch store.Batch) {
+			batch.Set(table.indexes[1].space.appendStoreKey(nil, []byte{0xfe}), nil)
+		},
+		"is used twice":                         func(table *table, _ store.Batch) { table.indexes[0].space.id = table.groups[0].columns[0].id },
 		"duplicate key (id) = (3)":              put(item(3)...),
 		`column "id" is NOT NULL`:               put(null, null, null),
 		"there are 5000, but 5001 are recorded": func(table *table, _ store.Batch) { table.rows++ },

@@ -50,6 +50,7 @@ type DB struct {
 	head         commit // the newest, which may not be durable yet
 	lastEdition  edition
 	storedLastID uint64
+	tailGrowth   int // bytes, since upkeep was last asked to measure all tails
 
 	mu          sync.Mutex
 	published   commit    // the newest that is durable

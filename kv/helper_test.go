@@ -199,7 +199,7 @@ func settle(tb testing.TB, db *DB, def *catalog.Table) {
 	tb.Helper()
 	const rounds = 3 // a fold, a merge and a sweep
 	for range rounds {
-		must(tb, db.upkeep.tend(def.ID))
+		must(tb, db.upkeep.tend(def.ID, false))
 	}
 }
 

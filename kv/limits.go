@@ -13,8 +13,12 @@ type limits struct {
 	// A tail of minFoldRows, or more in a large table, is folded in the background.
 	// One of maxTailRows is folded by the writer itself, which bounds its memory.
 	minFoldRows, maxTailRows int
-	ingestBytes              int
-	sweepStep                int // the entries that a sweep looks at for each turn in the writer's place
+	// minFoldBytes is the least that a tail is folded for when all tails together are too large.
+	minFoldBytes int
+	// maxNotes bounds the writes that a statement lists to undo, and the keys that it lists to check.
+	maxNotes    int
+	ingestBytes int
+	sweepStep   int // the entries that a sweep looks at for each turn in the writer's place
 	// workBytes bounds a group, a tail and a sorted run, whatever memory_limit allows.
 	workBytes int
 }
@@ -22,11 +26,11 @@ type limits struct {
 var (
 	usualLimits = limits{
 		groupRows: vexec.MorselRows, minLoadRows: 2048, minFoldRows: 4096, maxTailRows: vexec.MorselRows,
-		ingestBytes: 256 << 10, sweepStep: 8192, workBytes: 32 << 20,
+		minFoldBytes: 16 << 10, maxNotes: 1 << 16, ingestBytes: 256 << 10, sweepStep: 8192, workBytes: 32 << 20,
 	}
 	smallLimits = limits{
 		groupRows: 48, minLoadRows: 12, minFoldRows: 8, maxTailRows: 40,
-		ingestBytes: 768, sweepStep: 32, workBytes: 16 << 10,
+		minFoldBytes: 256, maxNotes: 12, ingestBytes: 768, sweepStep: 32, workBytes: 16 << 10,
 	}
 )
 

@@ -1,6 +1,7 @@
 package kv
 
 import (
+	"context"
 	"fmt"
 	"io/fs"
 	"maps"
@@ -158,6 +159,14 @@ func TestBackup(t *testing.T) {
 	defer uncommitted.Rollback()
 	must(t, load(uncommitted, def, 200_000, 3000, item))
 
+	cancelled, cancel := context.WithCancel(background)
+	cancel()
+	for _, target := range []string{path, filepath.Dir(path)} {
+		wantCode(t, db.Backup(cancelled, target), fault.Canceled)
+		if left := contents(t, filepath.Dir(path)); len(left) != 1 {
+			t.Errorf("a cancelled backup has left %v", left)
+		}
+	}
 	must(t, db.Backup(background, path))
 	wantCode(t, db.Backup(background, path), fault.AlreadyExists)
 	wantCode(t, db.Backup(background, filepath.Dir(path)), fault.AlreadyExists)

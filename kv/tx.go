@@ -25,6 +25,8 @@ type Tx struct {
 	// erasures are index entries for the commit to delete. Only upkeep makes any.
 	erasures []erasure
 
+	tailGrowth int // bytes, since the tails of touched were last measured
+
 	packed int    // rows
 	slab   []byte // room for more
 	key    []byte // scratch
@@ -35,8 +37,8 @@ type Tx struct {
 // A statement is what a transaction needs to check or undo its present statement.
 type statement struct {
 	ctx context.Context
-	// undo lists the rows written, until the statement first changes a body or the
-	// schema. Then frozen takes the state at that point, which covers all later writes.
+	// undo lists the rows written, until they are many or the statement first changes
+	// a body or the schema. Then frozen takes the state at that point, which covers all later writes.
 	undo     []undoEntry
 	frozen   *state
 	suspects []suspect

@@ -2,20 +2,23 @@ package kv
 
 import (
 	"bytes"
+	"cmp"
+	"context"
 	"slices"
 	"strings"
 
 	"github.com/riffledb/riffle/catalog"
 	"github.com/riffledb/riffle/kv/internal/indexkey"
 	"github.com/riffledb/riffle/kv/internal/row"
+	"github.com/riffledb/riffle/kv/internal/store"
 	"github.com/riffledb/riffle/vexec/fault"
 )
 
-// A suspect is a unique key that two rows have shared during a statement. That is
-// no fault unless they still do at its end, so that "SET id = id + 1" works.
+// A suspect is a range of unique keys, usually of one, in which two rows have shared a key during a
+// statement. That is no fault unless two still do at its end, so that "SET id = id + 1" works.
 type suspect struct {
 	table, index catalog.ID
-	key          []byte
+	first, last  []byte
 }
 
 // watchKeys notes each unique key of r, which is about to be written, that another row has.
@@ -65,17 +68,35 @@ func (p *probe) hasRowIn(i int, s span) (found bool, err error) {
 }
 
 func (tx *Tx) suspect(def *catalog.Table, x *catalog.Index, key []byte) {
-	tx.suspects = append(tx.suspects, suspect{table: def.ID, index: x.ID, key: bytes.Clone(key)})
+	if len(tx.suspects) >= tx.db.limits.maxNotes {
+		tx.suspects = joinSuspects(tx.suspects)
+	}
+	key = bytes.Clone(key)
+	tx.suspects = append(tx.suspects, suspect{table: def.ID, index: x.ID, first: key, last: key})
 	tx.unsettled = true
+}
+
+// joinSuspects returns one suspect for each index, which covers all of its keys.
+func joinSuspects(suspects []suspect) (joined []suspect) {
+	for _, s := range suspects {
+		i := slices.IndexFunc(joined, func(j suspect) bool { return j.index == s.index })
+		if i < 0 {
+			i, joined = len(joined), append(joined, s)
+		}
+		if bytes.Compare(s.first, joined[i].first) < 0 {
+			joined[i].first = s.first
+		}
+		if bytes.Compare(s.last, joined[i].last) > 0 {
+			joined[i].last = s.last
+		}
+	}
+	return joined
 }
 
 func (tx *Tx) checkSuspects() error {
 	for _, s := range tx.suspects {
-		if err := tx.canceled(); err != nil {
-			return err
-		}
 		if t := tx.state.table(s.table); t != nil && t.indexOf(s.index) >= 0 {
-			if err := tx.checkUnique(t, t.indexOf(s.index), s.key); err != nil {
+			if err := tx.checkUnique(tx.ctx, t, t.indexOf(s.index), s.first, s.last); err != nil {
 				return err
 			}
 		}
@@ -83,15 +104,25 @@ func (tx *Tx) checkSuspects() error {
 	return nil
 }
 
-// checkUnique returns a fault.Unique error if two rows have key in index i.
-func (r *reader) checkUnique(t *table, i int, key []byte) error {
-	p := r.newProbe(t)
+// checkUnique returns a fault.Unique error if two rows share a key of index i, from first to last.
+func (r *reader) checkUnique(ctx context.Context, t *table, i int, first, last []byte) (err error) {
+	p, x := r.newProbe(t), &t.indexes[i]
 	defer p.close()
-	hits, err := p.collect(nil, i, prefixSpan(key), 2)
-	if err != nil || len(hits) < 2 {
-		return err
-	}
-	return p.duplicateError(t.def.Indexes[i], hits[1])
+	var previous []byte
+	keys := span{start: first, end: append(slices.Clip(last), indexkey.End)}
+	walkErr := p.walk(i, keys, false, func(h hit) bool {
+		var key []byte
+		if key, err = p.keyOf(x, h); err != nil {
+			return false
+		}
+		if bytes.Equal(key, previous) && !indexkey.HasNull(key) {
+			err = p.duplicateError(x.Index, h)
+			return false
+		}
+		previous, err = append(previous[:0], key...), store.Failure(ctx.Err())
+		return err == nil
+	})
+	return cmp.Or(walkErr, err)
 }
 
 func (p *probe) duplicateError(x *catalog.Index, h hit) error {

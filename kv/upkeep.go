@@ -31,6 +31,8 @@ type upkeep struct {
 	turn chan struct{}
 	// unreclaimed is set from when chunks are deleted until their space is looked into.
 	unreclaimed atomic.Bool
+	// crowded asks for a look at the size of all tails together.
+	crowded atomic.Bool
 
 	mu     sync.Mutex
 	tables map[catalog.ID]struct{} // to look at
@@ -48,6 +50,7 @@ func (db *DB) startUpkeep() {
 	for id := range db.head.state.tables.All {
 		u.request([]catalog.ID{id})
 	}
+	u.crowded.Store(true)
 	signal(u.garbage) // the last process may have closed before it reclaimed
 	u.running.Go(u.serve)
 	u.running.Go(u.reclaim)
@@ -123,7 +126,16 @@ func (u *upkeep) serveRequests() (failed bool) {
 		failed = u.write(func(tx *Tx) error { return tx.dropOwned(owner) }) != nil || failed
 	}
 	for _, id := range tables {
-		failed = u.tend(id) != nil || failed
+		failed = u.tend(id, false) != nil || failed
+	}
+	if u.crowded.Swap(false) {
+		var all []*table
+		for _, t := range u.db.publishedState().tables.All {
+			all = append(all, t)
+		}
+		for _, t := range u.db.excessTails(all) {
+			failed = u.tend(t.def.ID, true) != nil || failed
+		}
 	}
 	return failed
 }
@@ -143,7 +155,7 @@ func (u *upkeep) write(change func(*Tx) error) (err error) {
 }
 
 // tend does what one table needs.
-func (u *upkeep) tend(id catalog.ID) (err error) {
+func (u *upkeep) tend(id catalog.ID, mustFold bool) (err error) {
 	defer fault.Recover(&err)
 	if err := u.db.enter(u.ctx, u.turn, forever); err != nil {
 		return err
@@ -158,7 +170,7 @@ func (u *upkeep) tend(id catalog.ID) (err error) {
 	if t == nil {
 		return nil
 	}
-	if u.db.wantsFold(t) || u.db.wantsMerge(t.body) {
+	if mustFold || u.db.wantsFold(t) || u.db.wantsMerge(t.body) {
 		return u.fold(s, t) // whose commit asks for another look
 	}
 	s.Close()

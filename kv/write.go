@@ -96,8 +96,12 @@ func (b *body) rowTooLarge(size int) error {
 
 // put makes r the version of a row, and returns the table, which may now be changed.
 func (tx *Tx) put(t *table, id int64, r row.Row) *table {
+	if len(tx.undo) == tx.db.limits.maxNotes {
+		tx.prepareReshape() // a frozen state undoes any number of writes
+	}
 	t = tx.edit(t)
 	previous := t.set(id, t.versionOf(id, r))
+	tx.tailGrowth += max(0, len(r)-len(previous.row))
 	if tx.frozen == nil {
 		tx.undo = append(tx.undo, undoEntry{table: t.def.ID, id: id, previous: previous, counters: t.counters})
 	}
@@ -108,16 +112,6 @@ func (tx *Tx) put(t *table, id int64, r row.Row) *table {
 		}
 	}
 	return t
-}
-
-// boundTail folds a tail that has outgrown its share of memory.
-func (tx *Tx) boundTail(t *table) error {
-	const alwaysFits = 8 << 10 // spares most writes the pool's lock
-	if t.tail.len() < tx.db.limits.maxTailRows && (t.tail.bytes < alwaysFits || t.tail.bytes < tx.db.workBytes()) {
-		return nil
-	}
-	_, err := tx.fold(t, false)
-	return err
 }
 
 // NextNumber returns the value for the numbered column of the next row of t.

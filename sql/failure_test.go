@@ -207,12 +207,17 @@ func (want transcript) survive(faults *faultyDisk, cutPower bool) error {
 			done++
 		}
 	}
+	// A commit that failed may yet be durable. If it shows, it must be.
+	possible := want.states[done:min(done+2, len(want.states))]
 	var readFailure error
 	if c.session != nil {
 		_ = c.session.Rollback() // if the step has left a transaction open
 		var state string
-		if state, readFailure = c.contents(); readFailure == nil && state != want.states[done] {
-			return fmt.Errorf("after step %d failed with %v, the database shows\n%.900s", done, failure, state)
+		if state, readFailure = c.contents(); readFailure == nil && state != possible[0] {
+			if !slices.Contains(possible, state) || !strings.Contains(failure.Error(), "may or may not") {
+				return cmp.Or(c.close(), fmt.Errorf("after step %d failed with %v, there is\n%.900s", done, failure, state))
+			}
+			possible = possible[1:]
 		}
 	}
 	for _, err := range []error{failure, readFailure, c.close()} {
@@ -229,7 +234,7 @@ func (want transcript) survive(faults *faultyDisk, cutPower bool) error {
 		disk = disk.CrashClone(vfs.CrashCloneCfg{})
 	}
 	mount(disk)
-	if err := c.expect("/riffle/db", want.states[done:min(done+2, len(want.states))]); err != nil {
+	if err := c.expect("/riffle/db", possible); err != nil {
 		return fmt.Errorf("after step %d failed with %v: %w", done, failure, err)
 	}
 	if backup := slices.Index(failingWorkload, backupStep); done > backup {

@@ -38,6 +38,7 @@ type Folder struct {
 	fs   vfs.FS
 	path string
 	lock io.Closer
+	made bool // by Open
 	// Blank reports that there is no database yet. Call [Folder.Create].
 	Blank bool
 }
@@ -52,6 +53,8 @@ func Open(disk vfs.FS, path string, readOnly bool) (*Folder, error) {
 		return nil, fault.New(fault.NotFound, "there is no database at %q to open read-only: %w", path, fs.ErrNotExist)
 	}
 	if f.Blank {
+		_, err := disk.Stat(path)
+		f.made = errors.Is(err, fs.ErrNotExist)
 		if err := f.makeDir(path); err != nil {
 			return nil, f.failed(err)
 		}
@@ -111,6 +114,21 @@ func (f *Folder) Create(fill func() error) error {
 func (f *Folder) Close() error {
 	_ = f.fs.Remove(f.join(holderName)) // it means nothing without the lock
 	return f.failed(f.lock.Close())
+}
+
+// Abandon is like Close, but removes what it can of a database that [Folder.Create] has not finished.
+func (f *Folder) Abandon() {
+	// The draft goes last, since it marks the rest as Riffle's.
+	emptied := f.Blank && f.fs.RemoveAll(f.Store()) == nil && f.fs.RemoveAll(f.Temp()) == nil && f.syncDir(f.path) == nil
+	if emptied {
+		_ = f.fs.Remove(f.join(draftName))
+	}
+	if _ = f.Close(); emptied {
+		_ = f.fs.Remove(f.join(lockName))
+	}
+	if emptied && f.made {
+		_ = f.fs.Remove(f.path)
+	}
 }
 
 func (f *Folder) join(name string) string { return f.fs.PathJoin(f.path, name) }

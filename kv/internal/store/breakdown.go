@@ -1,6 +1,7 @@
 package store
 
 import (
+	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -18,6 +19,7 @@ type breakdown struct {
 	cause  error
 	once   sync.Once
 
+	running  sync.WaitGroup // the operations of await
 	closing  chan struct{}
 	failures atomic.Int64
 }
@@ -51,20 +53,34 @@ func (b *breakdown) err() error {
 	}
 }
 
-// await returns the outcome of op, unless the store breaks first. A flush may then never end.
-func (b *breakdown) await(op func() error) error {
+// await returns the outcome of op, unless ctx ends first, or the store breaks: a flush may then never end.
+// Either way op runs on, and close waits for it.
+func (b *breakdown) await(ctx context.Context, op func() error) error {
 	done := make(chan error, 1)
-	go func() {
+	b.running.Go(func() {
 		var err error
 		defer func() { done <- err }()
 		defer fault.Recover(&err)
 		err = op()
-	}()
+	})
 	select {
 	case err := <-done:
 		return err
+	case <-ctx.Done():
+		return ctx.Err()
 	case <-b.broken:
 		return b.cause
+	}
+}
+
+// close comes before Pebble is closed.
+func (b *breakdown) close() {
+	close(b.closing)
+	idle := make(chan struct{})
+	go func() { b.running.Wait(); close(idle) }()
+	select {
+	case <-idle:
+	case <-b.broken:
 	}
 }
 

@@ -1,10 +1,13 @@
 package store
 
 import (
+	"context"
+	"errors"
 	"strings"
 	"sync/atomic"
 	"syscall"
 	"testing"
+	"time"
 
 	"github.com/cockroachdb/pebble/v2"
 	"github.com/cockroachdb/pebble/v2/vfs"
@@ -45,5 +48,38 @@ func TestFatalErrorInTheBackgroundFailsOnlyTheStore(t *testing.T) {
 	must(t, s.Close())
 	if got := count(t, open(t, disk).NewSnapshot()); got != 1 {
 		t.Errorf("%d keys are left, want 1", got)
+	}
+}
+
+// One compaction is held up, so that the other is cancelled while it waits for its turn, and then fails.
+func TestCancellingAQueuedCompaction(t *testing.T) {
+	var holding atomic.Bool
+	held, resume := make(chan struct{}), make(chan struct{})
+	s := open(t, errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(func(op errorfs.Op) error {
+		if op.Kind == errorfs.OpCreate && strings.HasSuffix(op.Path, ".sst") && holding.Swap(false) {
+			close(held)
+			<-resume
+			return syscall.EIO
+		}
+		return nil
+	})))
+	for round := range 2 {
+		must(t, errors.Join(put(s, "a"), put(s, "m"), s.Flush()))
+		if round == 0 {
+			must(t, s.Compact(t.Context(), []byte("a"), []byte("z")))
+		}
+	}
+	holding.Store(true)
+	first := make(chan error)
+	go func() { first <- s.Compact(t.Context(), []byte("a"), []byte("b")) }()
+	<-held
+	ctx, cancel := context.WithTimeout(t.Context(), 50*time.Millisecond)
+	defer cancel()
+	if err := s.Compact(ctx, []byte("m"), []byte("n")); fault.CodeOf(err) != fault.Canceled {
+		t.Errorf("got %v, want a cancellation", err)
+	}
+	close(resume)
+	if err := <-first; fault.CodeOf(err) != fault.IO {
+		t.Errorf("got %v, want the disk's error", err)
 	}
 }

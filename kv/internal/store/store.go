@@ -61,7 +61,7 @@ func newStore(config Config) *Store {
 	if config.ReadOnly {
 		s.config.FS, s.config.TempDir = vfs.NewMem(), "/" // for temporary files
 	}
-	s.fs = latch.New(paddedFS{manifestFS{s.files}})
+	s.fs = latch.New(logFS{manifestFS{s.files}})
 	s.breakdown = newBreakdown(s.fs)
 	s.options = s.newOptions(config)
 	return s
@@ -96,7 +96,7 @@ func isSystemError(err error) bool {
 // Close closes the store, after every snapshot has been released.
 func (s *Store) Close() error {
 	failedBefore := s.fs.Err() != nil
-	close(s.breakdown.closing)
+	s.breakdown.close()
 	err := s.db.Close()
 	s.files.closeAll()
 	if failedBefore {
@@ -168,18 +168,22 @@ func (s *Store) Flush() error {
 	if err := s.Err(); err != nil {
 		return err
 	}
-	return s.check(s.breakdown.await(s.db.Flush))
+	return s.check(s.breakdown.await(context.Background(), s.db.Flush))
 }
 
 // Compact gives back the space of what is deleted from start up to end, unless a snapshot sees it.
+// If ctx ends, the work goes on in the background.
 func (s *Store) Compact(ctx context.Context, start, end []byte) error {
 	if err := s.Flush(); err != nil {
 		return err
 	}
-	err := s.breakdown.await(func() error { return s.db.Compact(ctx, start, end, false) })
-	s.DropIdleIterators()
-	s.db.TestOnlyWaitForCleaning() // despite its name, the one way to know that the files are gone
-	return s.check(err)
+	return s.check(s.breakdown.await(ctx, func() error {
+		// Pebble must not see ctx end: if the compaction is waiting for its turn, a goroutine of Pebble's panics.
+		err := s.db.Compact(context.Background(), start, end, false)
+		s.DropIdleIterators()
+		s.db.TestOnlyWaitForCleaning() // despite its name, the one way to know that the files are gone
+		return err
+	}))
 }
 
 // DiskBytes estimates the space that the keys from start up to end take, deleted or not.

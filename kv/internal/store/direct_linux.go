@@ -1,0 +1,21 @@
+package store
+
+import (
+	"github.com/cockroachdb/pebble/v2/vfs"
+	"golang.org/x/sys/unix"
+)
+
+// setDirect has the writes to a file pass by the system's cache, or not, and reports whether it could.
+func setDirect(file vfs.File, direct bool) bool {
+	if file.Fd() == vfs.InvalidFd {
+		return false
+	}
+	flags, err := unix.FcntlInt(file.Fd(), unix.F_GETFL, 0)
+	if flags &^= unix.O_DIRECT; direct {
+		flags |= unix.O_DIRECT
+	}
+	if err == nil {
+		_, err = unix.FcntlInt(file.Fd(), unix.F_SETFL, flags)
+	}
+	return err == nil
+}
