@@ -37,11 +37,12 @@ func (f *frame) aggregateCall(call *ast.Call) (*expr.Expr, error) {
 	if owner != f {
 		owner.lent++
 	}
-	i := g.callIndex.find(func(i int) bool { return f.sameAggregate(g.calls[i], bound) }, bound.written...)
+	parts := append(slices.Clip(bound.written), bound.Filter)
+	i := g.callIndex.find(func(i int) bool { return f.sameAggregate(g.calls[i], bound) }, parts...)
 	if i < 0 {
 		bound.Column = f.plan.NewColumn(call.Name, bound.Func.Result)
 		i, g.calls = len(g.calls), append(g.calls, bound)
-		g.callIndex.add(i, bound.written...)
+		g.callIndex.add(i, parts...)
 	}
 	g.active = true
 	g.uses++
@@ -84,8 +85,12 @@ func (f *frame) aggregateParts(call *ast.Call) (bound aggregateCall, err error) 
 	if bound.written, err = f.arguments(call); err != nil {
 		return bound, err
 	}
-	if bound.Order, err = f.sortKeys(call.OrderBy); err != nil {
+	var caselessOrder bool
+	if bound.Order, caselessOrder, err = f.sortKeys(call.OrderBy); err != nil {
 		return bound, err
+	}
+	if caselessOrder && call.WithinGroup && ordersItsInput(call.Name) {
+		return bound, uncollated(call, "WITHIN GROUP")
 	}
 	for _, key := range bound.Order {
 		isKey := func(arg *expr.Expr) bool { return expr.Equal(f.comparable(arg), key.Expr) }
@@ -108,8 +113,11 @@ func (f *frame) countRows(bound *aggregateCall, row ast.Expr) (err error) {
 }
 
 // resolveAggregate fills in the function and its arguments.
-func (b *binder) resolveAggregate(bound *aggregateCall, call *ast.Call) (err error) {
-	name, args := b.collatedAggregate(call, bound.written)
+func (b *binder) resolveAggregate(bound *aggregateCall, call *ast.Call) error {
+	name, args, err := b.collatedAggregate(call, bound.written)
+	if err != nil {
+		return err
+	}
 	if bound.withinGroup = call.WithinGroup && ordersItsInput(name); bound.withinGroup {
 		if len(bound.Order) != 1 {
 			return errorAt(call, fault.Invalid, "%s() needs exactly one key in WITHIN GROUP", name)
@@ -134,19 +142,6 @@ func (b *binder) resolveAggregate(bound *aggregateCall, call *ast.Call) (err err
 // ordersItsInput reports whether WITHIN GROUP gives the function its argument, and not just an order.
 func ordersItsInput(name string) bool {
 	return name != "string_agg" && name != "listagg" && name != "group_concat"
-}
-
-// collatedAggregate makes min, max and count(DISTINCT) compare as their argument's collation does.
-func (b *binder) collatedAggregate(call *ast.Call, args []*expr.Expr) (string, []*expr.Expr) {
-	if len(args) == 1 && b.caseless[args[0]] {
-		switch call.Name {
-		case "min", "max":
-			return "arg_" + call.Name, []*expr.Expr{args[0], b.comparable(args[0])}
-		case "count":
-			return call.Name, []*expr.Expr{b.comparable(args[0])}
-		}
-	}
-	return call.Name, args
 }
 
 func (f *frame) arguments(call *ast.Call) ([]*expr.Expr, error) {

@@ -13,8 +13,10 @@ const (
 	maxDepth         = 1000    // queries, views, CTEs and aliases within each other
 	maxExpansion     = 500_000 // parts that views, aliases and repeated operands add
 	maxColumns       = 500_000 // columns in all the nodes of a plan
-	maxResultColumns = 100_000 // that stars may expand to
+	maxResultColumns = 100_000
 	maxCTEs          = 1000
+	maxOrderedFields = 1000 // of rows under < or >, each of which nests the test
+	maxWindows       = 1000 // partitionings and orders in one SELECT, each a node of the plan
 	maxGroupingSets  = 4096
 )
 
@@ -26,6 +28,8 @@ type binder struct {
 	oneShot bool
 	// caseless holds the expressions that have the collation NOCASE.
 	caseless map[*expr.Expr]bool
+	// explicit holds those whose collation is written on them, and so overrides a column's.
+	explicit map[*expr.Expr]bool
 
 	ctes, volatileCalls int // how many have been bound
 
@@ -82,7 +86,7 @@ func (b *binder) enter(at ast.Node) error {
 	case len(b.plan.Labels) > maxColumns:
 		return errorAt(at, fault.LimitExceeded, "the statement involves more than %d columns", maxColumns)
 	}
-	return nil
+	return b.ctx.cancellation()
 }
 
 func (b *binder) leave() { b.depth-- }

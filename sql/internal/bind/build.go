@@ -58,7 +58,7 @@ func (b *binder) call(at ast.Node, name string, args ...*expr.Expr) (*expr.Expr,
 	if err == nil && e.Op == expr.Call && e.Func.Volatility == function.Volatile {
 		b.volatileCalls++
 	}
-	return b.collated(e, b.anyCaseless(args)), err
+	return b.collated(e, b.ignoreCase(args)), err
 }
 
 // cast makes a conversion that the text does not ask for.
@@ -87,7 +87,7 @@ func (b *binder) adaptParam(e *expr.Expr, t types.Type) (*expr.Expr, error) {
 
 // operands prepares values that are compared with the first of them.
 func (b *binder) operands(values []*expr.Expr) (prepared []*expr.Expr, err error) {
-	caseless := b.anyCaseless(values)
+	caseless := b.ignoreCase(values)
 	prepared = make([]*expr.Expr, len(values))
 	for i, e := range values {
 		other := values[0]

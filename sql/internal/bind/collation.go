@@ -20,8 +20,12 @@ func (b *binder) collate(e *ast.Collate, x *expr.Expr) (*expr.Expr, error) {
 	if !slices.Contains([]string{"nocase", "binary", "c", "posix", "default"}, e.Collation) {
 		return nil, errorAt(e, fault.Unsupported, "there is no collation %q, only NOCASE and BINARY", e.Collation)
 	}
-	own := *x
-	return b.collated(&own, e.Collation == "nocase"), nil
+	if b.explicit == nil {
+		b.explicit = map[*expr.Expr]bool{}
+	}
+	own := b.collated(new(*x), e.Collation == "nocase")
+	b.explicit[own] = true
+	return own, nil
 }
 
 // collated marks e, which may be nil, as NOCASE if caseless is set and e is text.
@@ -37,8 +41,62 @@ func (b *binder) collated(e *expr.Expr, caseless bool) *expr.Expr {
 	return &own
 }
 
-func (b *binder) anyCaseless(exprs []*expr.Expr) bool {
-	return b.caseless != nil && slices.ContainsFunc(exprs, func(e *expr.Expr) bool { return b.caseless[e] })
+// ignoreCase reports whether operands meet under NOCASE. As in SQLite, the first COLLATE
+// that is written on one of them decides, and failing that any column's.
+func (b *binder) ignoreCase(operands []*expr.Expr) bool {
+	if b.caseless == nil {
+		return false
+	}
+	if i := slices.IndexFunc(operands, func(e *expr.Expr) bool { return b.explicit[e] }); i >= 0 {
+		return b.caseless[operands[i]]
+	}
+	return slices.ContainsFunc(operands, func(e *expr.Expr) bool { return b.caseless[e] })
+}
+
+// collatedCall calls a scalar function, and makes one that compares its arguments follow their collation.
+func (b *binder) collatedCall(at ast.Node, name string, args []*expr.Expr) (*expr.Expr, error) {
+	if len(args) != 2 || !b.ignoreCase(args) {
+		return b.call(at, name, args...)
+	}
+	switch name {
+	case "contains", "starts_with", "prefix", "ends_with", "suffix", "instr", "strpos", "position":
+		return b.call(at, name, foldCase(args[0]), foldCase(args[1]))
+	case "nullif":
+		equal, err := b.compare(at, expr.Eq, args[0], args[1])
+		if err != nil {
+			return nil, err
+		}
+		result := choose(equal, expr.NewConst(types.NullOf(args[0].Type)), args[0])
+		return b.collated(result, true), b.repeat(at, args[0], 1)
+	}
+	return b.call(at, name, args...)
+}
+
+// collatedAggregate makes an aggregate that compares its arguments follow their collation.
+func (b *binder) collatedAggregate(call *ast.Call, args []*expr.Expr) (string, []*expr.Expr, error) {
+	if len(args) == 0 || !b.caseless[args[0]] && !b.caseless[args[len(args)-1]] {
+		return call.Name, args, nil
+	}
+	first, last := args[0], len(args)-1
+	switch call.Name {
+	case "min", "max":
+		if len(args) == 1 {
+			return "arg_" + call.Name, []*expr.Expr{first, b.comparable(first)}, nil
+		}
+	case "count", "approx_count_distinct", "entropy",
+		"arg_min", "argmin", "min_by", "arg_min_null", "arg_max", "argmax", "max_by", "arg_max_null":
+		return call.Name, append(args[:last:last], b.comparable(args[last])), nil
+	}
+	if call.Distinct && b.caseless[first] {
+		return "", nil, uncollated(call, "DISTINCT")
+	}
+	return call.Name, args, nil
+}
+
+// uncollated refuses a call that would have to compare the lower case and return the spelling.
+func uncollated(call *ast.Call, clause string) error {
+	return errorAt(call, fault.Unsupported, "%s() cannot take NOCASE text with %s; use lower() or COLLATE BINARY",
+		call.Name, clause)
 }
 
 // comparable returns the value by which e is sorted and grouped.

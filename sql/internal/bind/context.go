@@ -31,6 +31,15 @@ type Context struct {
 	// Open opens a table function other than generate_series and range, or a file.
 	// It returns nil and no error if there is no such function. It may be nil.
 	Open func(call *TableCall) (vexec.External, error)
+	// Err returns an error once the statement is cancelled. It may be nil.
+	Err func() error
+}
+
+func (c *Context) cancellation() error {
+	if c.Err == nil {
+		return nil
+	}
+	return c.Err()
 }
 
 // A TableCall is a call in FROM, with its arguments evaluated.

@@ -137,7 +137,7 @@ func (f *frame) apply(at ast.Node, name string, operands ...ast.Expr) (*expr.Exp
 	if err != nil {
 		return nil, err
 	}
-	return f.call(at, name, args...)
+	return f.collatedCall(at, name, args)
 }
 
 func (f *frame) logic(e *ast.Logic) (*expr.Expr, error) {
@@ -176,7 +176,7 @@ func (f *frame) like(e *ast.Like) (*expr.Expr, error) {
 		return nil, err
 	}
 	kind := e.Kind
-	if kind == ast.LikeExact && f.anyCaseless(args) {
+	if kind == ast.LikeExact && f.ignoreCase(args) {
 		kind = ast.LikeFold
 	}
 	match, err := f.call(e, likeFunctions[kind], args...)

@@ -84,16 +84,18 @@ func (s *block) groupBy() error {
 		}
 		var product [][]int
 		for _, set := range sets {
+			if len(factor) > 1 {
+				set = slices.Clip(set) // so that each of its extensions is a copy
+			}
 			for _, more := range factor {
-				product = append(product, slices.Concat(set, more))
+				product = append(product, append(set, more...))
 			}
 		}
 		sets = product
 	}
 	if len(sets) > 1 {
 		for i, set := range sets {
-			slices.Sort(set)
-			sets[i] = slices.Compact(set)
+			sets[i] = slices.Compact(slices.Sorted(slices.Values(set)))
 		}
 		s.groups.sets, s.groups.setIndex = sets, s.plan.NewColumn("set", types.BigInt)
 	}
@@ -168,22 +170,26 @@ func (s *block) groupKey(term ast.Expr) (key *expr.Expr, err error) {
 		return s.items[i].key, nil
 	}
 	steps := len(f.prelude.steps)
+	written := term
 	if i < 0 {
 		key, err = f.expr(term)
 	} else {
 		key, err = f.item(i)
-		term = s.items[i].expr
+		written = s.items[i].expr
 	}
 	if err != nil {
 		return nil, err
 	}
 	position := s.groups.addKey(key)
+	if s.caseless[key] != s.caseless[s.groups.keys[position]] {
+		return nil, errorAt(term, fault.Unsupported, "GROUP BY cannot have one key under two collations")
+	}
 	key = s.groups.keys[position]
 	if i >= 0 {
 		s.items[i].key = key
 	}
 	if len(f.prelude.steps) > steps {
-		s.groups.written = append(s.groups.written, writtenKey{term, key})
+		s.groups.written = append(s.groups.written, writtenKey{written, key})
 	}
 	return key, nil
 }

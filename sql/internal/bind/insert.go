@@ -120,7 +120,9 @@ func (t *target) insertValues(positions []int, rows [][]ast.Expr) (relation, err
 				return relation{}, err
 			}
 		}
-		g.add(f, row)
+		if err := g.add(f, row); err != nil {
+			return relation{}, err
+		}
 	}
 	return t.gridRelation(g, t.newColumns()), nil
 }

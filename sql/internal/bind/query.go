@@ -1,9 +1,9 @@
 package bind
 
 import (
-	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/plan"
@@ -48,10 +48,14 @@ func (b *binder) body(e env, body ast.Body) (relation, error) {
 func (b *binder) orderAndLimit(e env, q *ast.Query, rel relation) (relation, error) {
 	f := b.newFrame(e, &scope{columnList: columnList{columns: rel.columns}}, "ORDER BY")
 	var keys []plan.SortKey
+	positions := sync.OnceValue(rel.positionsByName)
 	for _, item := range orderItems(q, len(rel.columns)) {
-		i, err := rel.position(item.Expr)
+		i, err := ordinal(item.Expr, len(rel.columns), "ORDER BY")
 		if err != nil {
 			return relation{}, err
+		}
+		if named, ok := positions()[strings.ToLower(columnName(ast.SelectItem{Expr: item.Expr}))]; ok && i < 0 {
+			i = named
 		}
 		var key *expr.Expr
 		if i >= 0 {
@@ -66,23 +70,21 @@ func (b *binder) orderAndLimit(e env, q *ast.Query, rel relation) (relation, err
 	return rel, err
 }
 
-// position returns the column that an ORDER BY term names or numbers, or absent.
-func (r relation) position(term ast.Expr) (int, error) {
-	if i, err := ordinal(term, len(r.columns), "ORDER BY"); i >= 0 || err != nil {
-		return i, err
-	}
-	name := columnName(ast.SelectItem{Expr: term})
-	for _, named := range []func(column) bool{
-		func(c column) bool { return strings.EqualFold(c.name, name) },
-		func(c column) bool { return name != "" && strings.EqualFold(c.origin, name) },
-	} {
+// positionsByName maps each name by which ORDER BY knows a column, in lower case, to the
+// first that has it. The name of a result comes before that of the column it renames.
+func (r relation) positionsByName() map[string]int {
+	positions := map[string]int{}
+	for _, byOrigin := range []bool{false, true} {
 		for _, columns := range append([][]column{r.columns}, r.branches...) {
-			if i := slices.IndexFunc(columns, named); i >= 0 {
-				return i, nil
+			for i, c := range columns {
+				name := strings.ToLower(pick(byOrigin, c.origin, c.name))
+				if _, taken := positions[name]; !taken && name != "" {
+					positions[name] = i
+				}
 			}
 		}
 	}
-	return absent, nil
+	return positions
 }
 
 // ordinal returns the position of the column that term numbers, or absent if it is not a number.
@@ -139,16 +141,16 @@ func (b *binder) sortKey(e *expr.Expr, item ast.OrderItem) plan.SortKey {
 	return plan.SortKey{Expr: b.comparable(e), Desc: item.Desc, NullsFirst: first}
 }
 
-func (f *frame) sortKeys(items []ast.OrderItem) ([]plan.SortKey, error) {
-	var keys []plan.SortKey
+// sortKeys also reports whether any key ignores case.
+func (f *frame) sortKeys(items []ast.OrderItem) (keys []plan.SortKey, caseless bool, err error) {
 	for _, item := range flattenOrder(items) {
 		e, err := f.expr(item.Expr)
 		if err != nil {
-			return nil, err
+			return nil, false, err
 		}
-		keys = append(keys, f.sortKey(e, item))
+		keys, caseless = append(keys, f.sortKey(e, item)), caseless || f.caseless[e]
 	}
-	return keys, nil
+	return keys, caseless, nil
 }
 
 func sorted(n plan.Node, keys []plan.SortKey) plan.Node {

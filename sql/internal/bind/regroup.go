@@ -162,7 +162,7 @@ func (r *regrouper) replaceKeys(e *expr.Expr) *expr.Expr {
 // is among the keys, so that it has one value in each group.
 func (r *regrouper) followsFromKeys(id expr.ColumnID) bool {
 	for _, t := range r.scope.tables {
-		if t.scan == nil || !slices.Contains(plan.IDs(t.scan.Columns), id) {
+		if t.scan == nil || !slices.ContainsFunc(t.scan.Columns, func(c plan.Column) bool { return c.ID == id }) {
 			continue
 		}
 		primary := t.scan.Table.PrimaryKey()

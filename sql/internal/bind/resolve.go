@@ -1,6 +1,7 @@
 package bind
 
 import (
+	"slices"
 	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
@@ -83,9 +84,9 @@ func (f *frame) owner(ref *ast.ColumnRef) *frame {
 }
 
 func (f *frame) findAlias(ref *ast.ColumnRef) int {
-	if ref.Table == "" {
-		for i := f.aliases - 1; i >= 0; i-- {
-			if item := &f.block.items[i]; item.aliased && strings.EqualFold(item.name, ref.Name) {
+	if ref.Table == "" && f.aliases > 0 {
+		for _, i := range slices.Backward(f.block.itemsNamed(ref.Name)) {
+			if i < f.aliases && f.block.items[i].aliased {
 				return i
 			}
 		}

@@ -79,6 +79,9 @@ func (b *binder) compareRows(at ast.Node, op expr.Op, left, right []*expr.Expr) 
 
 // orderRows writes (a, …) > (x, …) as a >= x AND (a > x OR (…) > (…)), whose first term an index can serve.
 func (b *binder) orderRows(at ast.Node, op expr.Op, left, right []*expr.Expr) (*expr.Expr, error) {
+	if len(left) > maxOrderedFields {
+		return nil, errorAt(at, fault.LimitExceeded, "rows of more than %d values cannot be ordered", maxOrderedFields)
+	}
 	strict, loose := expr.Lt, expr.Le
 	if op == expr.Gt || op == expr.Ge {
 		strict, loose = expr.Gt, expr.Ge

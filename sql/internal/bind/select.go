@@ -2,7 +2,6 @@ package bind
 
 import (
 	"slices"
-	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/plan"
@@ -19,16 +18,18 @@ type block struct {
 	sel   *ast.Select
 	scope *scope
 	items []item
+	named itemIndex // see itemsNamed
 
 	groups  grouping
 	windows windowing
 
 	having, qualify condition
 	// outputs are the select list, followed by what only ORDER BY and DISTINCT ON need.
-	outputs    []*expr.Expr
-	prelude    prelude // of outputs
-	order      []int   // positions in outputs, like distinctOn
-	distinctOn []int
+	outputs     []*expr.Expr
+	outputIndex exprIndex // nil until a term is looked for
+	prelude     prelude   // of outputs
+	order       []int     // positions in outputs, like distinctOn
+	distinctOn  []int
 }
 
 // A condition is a HAVING or QUALIFY clause.
@@ -177,9 +178,15 @@ func (s *block) output(term ast.Expr, clause string) (int, error) {
 			return 0, err
 		}
 	}
-	i := slices.IndexFunc(s.outputs, func(output *expr.Expr) bool { return s.same(output, e) })
+	if s.outputIndex == nil {
+		for i, output := range s.outputs {
+			s.outputIndex.add(i, output)
+		}
+	}
+	i := s.outputIndex.find(func(i int) bool { return s.same(s.outputs[i], e) }, e)
 	if i < 0 {
 		i, s.outputs = len(s.outputs), append(s.outputs, e)
+		s.outputIndex.add(i, e)
 	}
 	return i, nil
 }
@@ -192,16 +199,22 @@ func (s *block) namedOutput(term ast.Expr, clause string) (int, error) {
 		return ordinal(term, len(s.items), clause)
 	}
 	found := absent
-	for i, item := range s.items {
+	for _, i := range s.itemsNamed(ref.Name) {
 		switch {
-		case !strings.EqualFold(item.name, ref.Name):
-		case found == absent || item.aliased:
+		case found == absent || s.items[i].aliased:
 			found = i
 		case !s.items[found].aliased && !s.same(s.outputs[found], s.outputs[i]):
 			return absent, nil
 		}
 	}
 	return found, nil
+}
+
+func (s *block) itemsNamed(name string) []int {
+	if s.named == nil {
+		s.named = indexItems(s.items)
+	}
+	return s.named.find(name)
 }
 
 // project computes the outputs. One that is a column of n keeps its ID.

@@ -1,7 +1,6 @@
 package bind
 
 import (
-	"slices"
 	"strings"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
@@ -35,8 +34,12 @@ func (b *binder) expandStars(s *scope, list []ast.SelectItem) ([]item, error) {
 		}
 		items = append(items, expanded...)
 		if len(items) > maxResultColumns {
-			return nil, errorAt(star, fault.LimitExceeded, "the query has more than %d columns", maxResultColumns)
+			break
 		}
+	}
+	if len(items) > maxResultColumns {
+		return nil, errorAt(items[maxResultColumns].at, fault.LimitExceeded,
+			"the query has more than %d columns", maxResultColumns)
 	}
 	if len(items) == 0 && len(list) > 0 {
 		return nil, errorAt(list[0].Expr, fault.Invalid, "EXCLUDE leaves no column")
@@ -63,27 +66,48 @@ func (b *binder) expandStar(s *scope, star *ast.Star) ([]item, error) {
 	for i, c := range columns {
 		items[i] = item{at: star, column: c, name: c.name}
 	}
+	if len(star.Exclude)+len(star.Replace) == 0 {
+		return items, nil
+	}
+	return b.modifyStar(s, star, items)
+}
+
+// modifyStar applies EXCLUDE and REPLACE to the items that a star lists.
+func (b *binder) modifyStar(s *scope, star *ast.Star, items []item) ([]item, error) {
+	named, excluded := indexItems(items), make([]bool, len(items))
 	for _, ref := range star.Exclude {
 		qualified, _, _ := b.lookup(s, ref)
-		before := len(items)
-		items = slices.DeleteFunc(items, func(it item) bool {
-			return strings.EqualFold(it.name, ref.Name) && (ref.Table == "" || it.column.ID == qualified.ID)
-		})
-		if len(items) == before {
+		found := false
+		for _, i := range named.find(ref.Name) {
+			if !excluded[i] && (ref.Table == "" || items[i].column.ID == qualified.ID) {
+				excluded[i], found = true, true
+			}
+		}
+		if !found {
 			return nil, errorAt(ref, fault.NotFound, "there is no column %q to exclude%s",
-				ref.Name, suggest(ref.Name, namesOf(columns)))
+				ref.Name, suggest(ref.Name, namesOf(s.columns)))
 		}
 	}
+	var kept []item
+	for i := range items {
+		if !excluded[i] {
+			kept = append(kept, items[i])
+		}
+	}
+	named = indexItems(kept)
 	for _, replacement := range star.Replace {
 		name := replacement.Alias
-		i := slices.IndexFunc(items, func(it item) bool { return strings.EqualFold(it.name, name.Text) })
-		if i < 0 {
+		positions := named.find(name.Text)
+		if len(positions) == 0 {
 			return nil, errorAt(name, fault.NotFound, "there is no column %q to replace%s",
-				name.Text, suggest(name.Text, namesOf(columns)))
+				name.Text, suggest(name.Text, namesOf(s.columns)))
 		}
-		items[i] = item{at: replacement.Expr, expr: replacement.Expr, name: name.Text, aliased: true}
+		if len(positions) > 1 || kept[positions[0]].aliased {
+			return nil, errorAt(name, fault.Invalid, "column %q is listed or replaced twice", name.Text)
+		}
+		kept[positions[0]] = item{at: replacement.Expr, expr: replacement.Expr, name: name.Text, aliased: true}
 	}
-	return items, nil
+	return kept, nil
 }
 
 func starColumns(s *scope, star *ast.Star) ([]column, error) {

@@ -7,6 +7,7 @@ import (
 	"github.com/riffledb/riffle/sql/internal/ast"
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
+	"github.com/riffledb/riffle/vexec/vector"
 )
 
 // A grid is the bound rows of VALUES.
@@ -17,14 +18,17 @@ type grid struct {
 }
 
 // add appends a row that was bound in f.
-func (g *grid) add(f *frame, row []*expr.Expr) {
+func (g *grid) add(f *frame, row []*expr.Expr) error {
 	if len(f.prelude.steps) > 0 {
 		if g.prelude == nil {
 			g.prelude = map[int]prelude{}
 		}
 		g.prelude[len(g.rows)], f.prelude.steps = *f.prelude, nil
 	}
-	g.rows = append(g.rows, row)
+	if g.rows = append(g.rows, row); len(g.rows)%vector.BatchRows == 0 {
+		return f.ctx.cancellation()
+	}
+	return nil
 }
 
 func (b *binder) values(e env, values *ast.Values) (relation, error) {
@@ -32,10 +36,12 @@ func (b *binder) values(e env, values *ast.Values) (relation, error) {
 	var g grid
 	for _, written := range values.Rows {
 		row, err := f.exprs(written)
+		if err == nil {
+			err = g.add(f, row)
+		}
 		if err != nil {
 			return relation{}, err
 		}
-		g.add(f, row)
 	}
 	columns := make([]column, len(g.rows[0]))
 	cells := make([]**expr.Expr, len(g.rows))

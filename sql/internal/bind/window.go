@@ -48,7 +48,16 @@ func (f *frame) windowCall(call *ast.Call) (*expr.Expr, error) {
 		return nil, err
 	}
 	w.uses++
-	return f.read(column{Column: f.addWindowCall(w, bound)}, call.Span()), nil
+	caseless := len(bound.written) > 0 && f.caseless[bound.written[0]]
+	result := column{Column: f.addWindowCall(w, bound), caseless: caseless}
+	if len(w.nodes) > maxWindows {
+		return nil, tooManyWindows(call)
+	}
+	return f.read(result, call.Span()), nil
+}
+
+func tooManyWindows(at ast.Node) error {
+	return errorAt(at, fault.LimitExceeded, "the query has more than %d different windows", maxWindows)
 }
 
 func (b *binder) addWindowCall(w *windowing, call windowCall) plan.Column {
@@ -59,10 +68,11 @@ func (b *binder) addWindowCall(w *windowing, call windowCall) plan.Column {
 		i, w.nodes = len(w.nodes), append(w.nodes, call.node)
 	}
 	call.node = w.nodes[i]
-	if i := w.callIndex.find(func(i int) bool { return b.sameWindowCall(call, w.calls[i]) }, call.written...); i >= 0 {
+	parts := append(slices.Clip(call.written), call.Filter, call.Start, call.End)
+	if i := w.callIndex.find(func(i int) bool { return b.sameWindowCall(call, w.calls[i]) }, parts...); i >= 0 {
 		return w.calls[i].Column
 	}
-	w.callIndex.add(len(w.calls), call.written...)
+	w.callIndex.add(len(w.calls), parts...)
 	call.Column = b.plan.NewColumn(call.Func.Name, call.Func.Result)
 	call.node.Calls, w.calls = append(call.node.Calls, call.WindowCall), append(w.calls, call)
 	return call.Column
@@ -79,7 +89,10 @@ func (f *frame) windowParts(call *ast.Call) (bound windowCall, err error) {
 	if bound.written, err = f.arguments(call); err != nil {
 		return bound, err
 	}
-	name, args := f.collatedAggregate(call, bound.written)
+	name, args, err := f.collatedAggregate(call, bound.written)
+	if err != nil {
+		return bound, err
+	}
 	bound.Func, err = resolveWith(f.binder, args, func(known []aggregate.Arg) (*window.Func, error) {
 		return window.Resolve(name, known)
 	})
@@ -104,7 +117,7 @@ func (f *frame) windowParts(call *ast.Call) (bound windowCall, err error) {
 	for i, e := range bound.node.Partition {
 		bound.node.Partition[i] = f.comparable(e)
 	}
-	if bound.node.Order, err = f.sortKeys(over.OrderBy); err != nil {
+	if bound.node.Order, _, err = f.sortKeys(over.OrderBy); err != nil {
 		return bound, err
 	}
 	return bound, f.windowFrame(&bound, over.Frame)
@@ -113,6 +126,9 @@ func (f *frame) windowParts(call *ast.Call) (bound windowCall, err error) {
 // windowOf returns the window of call. An order of the arguments becomes that of the
 // window, which is the same thing if each row sees its whole partition.
 func (f *frame) windowOf(call *ast.Call) (ast.Window, error) {
+	if len(f.block.sel.Windows) > maxWindows {
+		return ast.Window{}, tooManyWindows(call)
+	}
 	over, err := inherit(*call.Over, f.block.sel.Windows)
 	if err != nil || len(call.OrderBy) == 0 {
 		return over, err

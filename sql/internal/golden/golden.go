@@ -12,26 +12,41 @@ import (
 
 var rewrite = flag.Bool("rewrite", false, "regenerate the golden files")
 
-// Run checks each case of a file: an input, a line "----", and what result gives for
-// that input. Blank lines separate cases, and lines before an input may be # comments.
-func Run(t *testing.T, path string, result func(input string) string) {
-	t.Helper()
+// A Case is an input, a line "----", and what the input should give. Blank lines
+// separate cases, and lines before an input may be # comments.
+type Case struct {
+	Input, Want string
+	head        string // the input with its comments
+}
+
+// Read returns the cases of a file.
+func Read(tb testing.TB, path string) (cases []Case) {
+	tb.Helper()
 	data, err := os.ReadFile(path)
 	if err != nil {
-		t.Fatal(err)
+		tb.Fatal(err)
 	}
-	var records []string
 	for record := range strings.SplitSeq(strings.TrimSpace(string(data)), "\n\n") {
-		head, want, _ := strings.Cut(record, "\n----\n")
-		input := head
-		for strings.HasPrefix(input, "#") {
-			_, input, _ = strings.Cut(input, "\n")
+		var c Case
+		c.head, c.Want, _ = strings.Cut(record, "\n----\n")
+		for c.Input = c.head; strings.HasPrefix(c.Input, "#"); {
+			_, c.Input, _ = strings.Cut(c.Input, "\n")
 		}
-		got := strings.TrimSpace(result(input))
-		if got != want && !*rewrite {
-			t.Errorf("%s: %s\ngot:\n%s\nwant:\n%s", path, input, got, want)
+		cases = append(cases, c)
+	}
+	return cases
+}
+
+// Run checks that result gives what each case of a file wants.
+func Run(t *testing.T, path string, result func(input string) string) {
+	t.Helper()
+	var records []string
+	for _, c := range Read(t, path) {
+		got := strings.TrimSpace(result(c.Input))
+		if got != c.Want && !*rewrite {
+			t.Errorf("%s: %s\ngot:\n%s\nwant:\n%s", path, c.Input, got, c.Want)
 		}
-		records = append(records, head+"\n----\n"+got+"\n")
+		records = append(records, c.head+"\n----\n"+got+"\n")
 	}
 	if *rewrite {
 		if err := os.WriteFile(path, []byte(strings.Join(records, "\n")), 0o644); err != nil {

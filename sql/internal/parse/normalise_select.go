@@ -1,6 +1,11 @@
 package parse
 
-import "github.com/riffledb/riffle/sql/internal/ast"
+import (
+	"strings"
+
+	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/vexec/fault"
+)
 
 // noTable is written for a missing FROM, without which MySQL has no WINDOW clause.
 const noTable = "$none"
@@ -190,8 +195,13 @@ func (n *normaliser) namedWindows(m *entry, s *ast.Select) {
 	if s.Windows != nil || !n.accept("window") {
 		return
 	}
+	defined := map[string]bool{}
 	n.list(func() {
 		name := n.name()
+		if defined[strings.ToLower(name.Text)] {
+			n.failAt(name.Pos, fault.Invalid, "window %q is defined twice", name.Text)
+		}
+		defined[strings.ToLower(name.Text)] = true
 		n.expect("as")
 		s.Windows = append(s.Windows, ast.NamedWindow{Name: name, Window: n.window(m)})
 	})

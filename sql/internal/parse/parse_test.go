@@ -1,36 +1,17 @@
 package parse
 
 import (
-	"flag"
 	"fmt"
 	"math/rand/v2"
-	"os"
-	"path/filepath"
 	"reflect"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/riffledb/riffle/sql/internal/ast"
+	"github.com/riffledb/riffle/sql/internal/golden"
 	"github.com/riffledb/riffle/vexec/fault"
 )
-
-var rewrite = flag.Bool("rewrite", false, "regenerate the golden files")
-
-// goldenInputs lists the cases of a golden file: each is a line of SQL, followed
-// by a line that starts with "=>".
-func goldenInputs(t testing.TB, path string) (content string, inputs []string) {
-	data, err := os.ReadFile(path)
-	if err != nil {
-		t.Fatal(err)
-	}
-	for line := range strings.Lines(string(data)) {
-		if line = strings.TrimSpace(line); line != "" && !strings.HasPrefix(line, "=>") {
-			inputs = append(inputs, line)
-		}
-	}
-	return string(data), inputs
-}
 
 func TestGolden(t *testing.T) {
 	script := func(text string) (any, error) {
@@ -47,26 +28,16 @@ func TestGolden(t *testing.T) {
 		"statements":  script,
 		"errors":      script,
 	} {
-		path := filepath.Join("testdata", name+".txt")
-		want, inputs := goldenInputs(t, path)
-		var got strings.Builder
-		for _, text := range inputs {
+		golden.Run(t, "testdata/"+name+".txt", func(text string) string {
 			tree, err := parse(text)
-			result := show(tree)
+			if (err != nil) != (name == "errors") {
+				t.Errorf("%s: got the error %v", text, err)
+			}
 			if err != nil {
-				result = fmt.Sprintf("%s: %v", fault.CodeOf(err), fault.Locate(err, text))
+				return fmt.Sprintf("%s: %v", fault.CodeOf(err), fault.Locate(err, text))
 			}
-			record := fmt.Sprintf("%s\n=> %s\n\n", text, result)
-			got.WriteString(record)
-			if (err != nil) != (name == "errors") || !*rewrite && !strings.Contains(want, record) {
-				t.Errorf("%s differs:\n%s", path, record)
-			}
-		}
-		if *rewrite {
-			if err := os.WriteFile(path, []byte(got.String()), 0o644); err != nil {
-				t.Fatal(err)
-			}
-		}
+			return show(tree)
+		})
 	}
 }
 
@@ -205,8 +176,8 @@ func FuzzScript(f *testing.F) {
 
 func seeds(t testing.TB) (scripts []string) {
 	for _, name := range []string{"expressions", "queries", "statements", "errors"} {
-		_, inputs := goldenInputs(t, filepath.Join("testdata", name+".txt"))
-		for _, text := range inputs {
+		for _, c := range golden.Read(t, "testdata/"+name+".txt") {
+			text := c.Input
 			if name == "expressions" {
 				text = "SELECT " + text
 			}
