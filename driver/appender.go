@@ -65,7 +65,7 @@ func (a *Appender) Append(values ...any) error {
 			value, err = assign(value, a.fields[i].Type)
 		}
 		if err != nil {
-			return failure(fault.Conversion, "column %q: %w", a.fields[i].Name, err)
+			return failure(refusal(err, fault.Conversion), "column %q: %w", a.fields[i].Name, err)
 		}
 		b.Cols[i].Set(row, value)
 		a.bytes += 8 + len(value.Text())

@@ -64,6 +64,9 @@ func fillFromArrow(b *vector.Batch, columns []arrowColumn, record arrow.RecordBa
 				return fault.New(fault.Conversion, "field %q holds %q, which is not a valid %v",
 					record.ColumnName(i), values.ValueStr(start+row), out.Type)
 			}
+			if len(value.Text()) > types.MaxStringBytes {
+				return tooLong(len(value.Text()))
+			}
 			out.Set(row, value)
 		}
 	}

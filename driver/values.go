@@ -31,7 +31,7 @@ func (c *conn) convertArgs(named []driver.NamedValue) ([]engine.Arg, error) {
 	for i := range named {
 		value, err := fromGo(named[i].Value)
 		if err != nil {
-			return nil, failure(fault.Invalid, "argument %d: %w", named[i].Ordinal, err)
+			return nil, failure(refusal(err, fault.Invalid), "argument %d: %w", named[i].Ordinal, err)
 		}
 		c.args = append(c.args, engine.Arg{Name: named[i].Name, Value: value})
 	}
@@ -57,6 +57,9 @@ func fromGo(x any) (types.Value, error) {
 	case bool:
 		return types.NewBool(x), nil
 	case string:
+		if len(x) > types.MaxStringBytes {
+			return types.Value{}, tooLong(len(x))
+		}
 		if !utf8.ValidString(x) {
 			return types.NewString(types.Blob, x), nil
 		}
@@ -64,6 +67,9 @@ func fromGo(x any) (types.Value, error) {
 	case []byte:
 		if x == nil {
 			return types.NullOf(types.Blob), nil
+		}
+		if len(x) > types.MaxStringBytes {
+			return types.Value{}, tooLong(len(x))
 		}
 		return types.NewString(types.Blob, string(x)), nil
 	case time.Time:
@@ -73,6 +79,18 @@ func fromGo(x any) (types.Value, error) {
 		return types.NewInt64(types.Timestamp, x.UnixMicro()), nil
 	}
 	return fromRareGo(x)
+}
+
+func tooLong(bytes int) error {
+	return fault.New(fault.LimitExceeded, "a value of %d bytes is longer than %d MiB", bytes, types.MaxStringBytes>>20)
+}
+
+// refusal returns the code for a value that could not be taken: the usual one, unless it was too long.
+func refusal(err error, usual fault.Code) fault.Code {
+	if fault.CodeOf(err) == fault.LimitExceeded {
+		return fault.LimitExceeded
+	}
+	return usual
 }
 
 func fromRareGo(x any) (types.Value, error) {

@@ -25,6 +25,7 @@ func (c *call) Binding() *bind.Context {
 		Functions:       s.library(),
 		System:          c.openSystemTable,
 		Open:            c.openTableFunction,
+		Err:             c.Err,
 	}
 }
 

@@ -48,7 +48,7 @@ func (s *Session) do(ctx context.Context, work func(*call) error) (err error) {
 	s.call = call{session: s, ctx: ctx, earlierFilters: s.filters}
 	c := &s.call
 	defer c.end()
-	s.filters, s.env.Now = nil, 0
+	s.filters, s.env.Now, s.env.Context, s.env.MemoryLimit = nil, 0, ctx, s.settings.MemoryLimit
 	if s.closed {
 		return fault.New(fault.Closed, "the connection is closed")
 	}
@@ -66,6 +66,7 @@ func (c *call) end() {
 	if c.keepsFilters {
 		c.session.filters = c.earlierFilters
 	}
+	c.session.env.Context = nil
 	*c = call{changed: c.changed}
 }
 

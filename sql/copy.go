@@ -47,7 +47,7 @@ func (c *call) copyTo(stmt *ast.Copy) error {
 	if err != nil {
 		return err
 	}
-	out, err := files.Create(paths[0], p.header.fields(), fileOptions(options))
+	out, err := files.Output{Path: paths[0], Fields: p.header.fields(), Options: fileOptions(options)}.Create(c.ctx)
 	if err != nil {
 		return fault.Place(err, path.Span)
 	}

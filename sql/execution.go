@@ -34,8 +34,10 @@ func (c *call) newExecution(q *plan.Query) *execution {
 	s := c.session
 	settings := s.currentSettings()
 	e := &execution{
-		ctx:      c.ctx,
-		env:      &function.Env{Params: slices.Clone(s.env.Params), Now: s.env.Time(), Setting: settings.Get},
+		ctx: c.ctx,
+		env: &function.Env{
+			MemoryLimit: settings.MemoryLimit, Params: slices.Clone(s.env.Params), Now: s.env.Time(), Setting: settings.Get,
+		},
 		spillDir: cmp.Or(settings.TempDirectory, s.store.kv.TempDir()),
 		query:    q,
 		lease:    c.snapshot(),
@@ -67,6 +69,7 @@ func (c *call) Run(q *plan.Query, sink pipeline.Sink) error {
 // run gives sink the rows in order, one batch at a time.
 func (e *execution) run(sink pipeline.Sink) error {
 	defer e.lease.release()
+	e.env.Context = e.ctx // A stream has given it one of its own by now.
 	if e.settings.VerifyFilters {
 		if err := e.verifyFilters(); err != nil {
 			return err

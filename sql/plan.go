@@ -168,5 +168,6 @@ func (c *call) optimize(q *plan.Query) error {
 		Statistics: c.reader.Statistics,
 		Params:     c.session.env.Params,
 		Filters:    c.session.settings.Filters.Enabled,
+		Err:        c.Err,
 	})
 }
