@@ -1,2 +1,3 @@
-// Package install checks that the README works for someone outside the checkout.
+// Package install checks that the examples of the README and the docs run, and that
+// Riffle installs for someone outside the checkout.
 package install

@@ -13,24 +13,10 @@ const module = "github.com/riffledb/riffle"
 
 var fromGit = flag.Bool("git", false, "install the checkout's last commit through git, which needs a module proxy")
 
-// fenced returns the first block of the README in the given language.
-func fenced(t *testing.T, language string) string {
-	readme, err := os.ReadFile("../../README.md")
-	if err != nil {
-		t.Fatal(err)
-	}
-	_, rest, _ := strings.Cut(string(readme), "```"+language+"\n")
-	block, _, ok := strings.Cut(rest, "```")
-	if !ok {
-		t.Fatalf("the README has no %s block", language)
-	}
-	return block
-}
-
 // writeExample puts the README's program in a new folder, and returns that.
 func writeExample(t *testing.T) string {
 	dir := t.TempDir()
-	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(fenced(t, "go")), 0o600); err != nil {
+	if err := os.WriteFile(filepath.Join(dir, "main.go"), []byte(blocks(t, "go")[0].text), 0o600); err != nil {
 		t.Fatal(err)
 	}
 	return dir
@@ -46,15 +32,6 @@ func run(t *testing.T, dir string, env []string, command ...string) string {
 		t.Fatalf("%v: %v\n%s", command, err, &stderr)
 	}
 	return string(out)
-}
-
-func TestReadmeExample(t *testing.T) {
-	dir := writeExample(t)
-	program := filepath.Join(dir, "example.exe")
-	run(t, ".", nil, "go", "build", "-o", program, filepath.Join(dir, "main.go"))
-	if got, want := run(t, dir, nil, program), fenced(t, "text"); got != want {
-		t.Errorf("the example printed\n%swant\n%s", got, want)
-	}
 }
 
 func TestInstallFromGit(t *testing.T) {
@@ -78,7 +55,7 @@ func TestInstallFromGit(t *testing.T) {
 	run(t, dir, env, "go", "mod", "init", "example")
 	run(t, dir, env, "go", "get", module+"/driver@"+commit)
 	run(t, dir, env, "go", "mod", "tidy")
-	if got, want := run(t, dir, env, "go", "run", "."), fenced(t, "text"); got != want {
+	if got, want := run(t, dir, env, "go", "run", "."), blocks(t, "text")[0].text; got != want {
 		t.Errorf("the example printed\n%swant\n%s", got, want)
 	}
 	run(t, dir, env, "go", "install", module+"/cmd/shell@"+commit)
