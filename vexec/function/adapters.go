@@ -124,12 +124,17 @@ func valuewise[R types.Native](
 		}
 		dst, valid := begin[R](r.out, result.Type, nullIn, n)
 		r.values = vector.Sized(r.values, len(args))
+		varying := len(args) // the arguments from there on are constant
+		for ; varying > 0 && args[varying-1].Form() == vector.Constant; varying-- {
+			r.values[varying-1] = args[varying-1].Value(0)
+		}
+		r.sameRest = false
 		for i := range dst {
 			if r.at(i, valid) {
-				for j, arg := range args {
+				for j, arg := range args[:varying] {
 					r.values[j] = arg.Value(i)
 				}
-				dst[i] = f(r, r.values)
+				dst[i], r.sameRest = f(r, r.values), varying <= 1
 			}
 		}
 	}, params...)

@@ -1,6 +1,7 @@
 package function
 
 import (
+	"math"
 	"regexp/syntax"
 	"unicode/utf8"
 )
@@ -11,10 +12,8 @@ import (
 // on others, it gives up after a number of steps in proportion to the text.
 type finder struct {
 	program *syntax.Prog
-	// takes holds, for each instruction that reads a character, the ASCII ones that it accepts.
-	takes []asciiSet
-	// starts says which bytes a match may start with. It is nil if a match may be empty.
-	starts   *[256]bool
+	// openings holds one for each instruction.
+	openings []opening
 	anchored bool
 
 	text    string
@@ -23,9 +22,16 @@ type finder struct {
 	steps   int // that are left
 }
 
-type asciiSet [2]uint64
+// An opening says which bytes may come next if an instruction is to lead to a
+// match. It is exact for the ASCII ones of an instruction that reads a character.
+type opening struct {
+	bytes   [4]uint64
+	nothing bool // a match may need no more text
+}
 
-func (s *asciiSet) has(c byte) bool { return c < utf8.RuneSelf && s[c>>6]>>(c&63)&1 != 0 }
+func (o *opening) has(c byte) bool { return o.bytes[c>>6]>>(c&63)&1 != 0 }
+
+func (o *opening) suits(s string, at int) bool { return o.nothing || at < len(s) && o.has(s[at]) }
 
 // A choice is what to try after a failure: an instruction at each place from
 // high down to low or, if restores is set, giving groups[pc] its old value low.
@@ -42,15 +48,20 @@ const (
 
 func newFinder(program *syntax.Prog, groups int) *finder {
 	f := &finder{
-		program: program, takes: make([]asciiSet, len(program.Inst)), groups: make([]int, 2*(groups+1)),
+		program: program, openings: make([]opening, len(program.Inst)), groups: make([]int, 2*(groups+1)),
 		anchored: program.StartCond()&syntax.EmptyBeginText != 0,
 	}
 	for pc := range program.Inst {
-		for c := rune(0); c < utf8.RuneSelf && readsCharacter(&program.Inst[pc]); c++ {
-			f.takes[pc][c>>6] |= uint64(truth(program.Inst[pc].MatchRune(c))) << (c & 63)
+		if inst, o := &program.Inst[pc], &f.openings[pc]; readsCharacter(inst) {
+			o.bytes[3] = math.MaxUint64 // the first bytes of all longer characters
+			for c := range rune(utf8.RuneSelf) {
+				o.bytes[c>>6] |= uint64(truth(inst.MatchRune(c))) << (c & 63)
+			}
 		}
 	}
-	f.starts = f.findStarts()
+	for pc := range program.Inst {
+		f.openings[pc] = f.findOpening(uint32(pc))
+	}
 	return f
 }
 
@@ -58,29 +69,27 @@ func readsCharacter(inst *syntax.Inst) bool {
 	return inst.Op >= syntax.InstRune && inst.Op <= syntax.InstRuneAnyNotNL
 }
 
-func (f *finder) findStarts() *[256]bool {
-	var first asciiSet
-	seen := make([]bool, len(f.program.Inst))
-	for pending := []uint32{uint32(f.program.Start)}; len(pending) > 0; pending = pending[1:] {
-		pc := pending[0]
-		switch inst := &f.program.Inst[pc]; {
-		case seen[pc] || inst.Op == syntax.InstFail:
-		case inst.Op == syntax.InstMatch:
-			return nil
+// findOpening joins those of the instructions that may be the next to read a character.
+func (f *finder) findOpening(start uint32) (o opening) {
+	const mostVisits = 64 // which also ends a loop that reads nothing
+	var room [2*mostVisits + 1]uint32
+	pending := append(room[:0], start)
+	for i := 0; i < len(pending); i++ {
+		switch inst := &f.program.Inst[pending[i]]; {
+		case inst.Op == syntax.InstMatch || i == mostVisits:
+			return opening{nothing: true}
+		case inst.Op == syntax.InstFail:
 		case readsCharacter(inst):
-			first[0], first[1] = first[0]|f.takes[pc][0], first[1]|f.takes[pc][1]
+			for word, bits := range f.openings[pending[i]].bytes {
+				o.bytes[word] |= bits
+			}
 		case inst.Op == syntax.InstAlt || inst.Op == syntax.InstAltMatch:
 			pending = append(pending, inst.Out, inst.Arg)
 		default:
 			pending = append(pending, inst.Out)
 		}
-		seen[pc] = true
 	}
-	var starts [256]bool
-	for c := range starts {
-		starts[c] = first.has(byte(c)) || c >= utf8.RuneSelf && utf8.RuneStart(byte(c))
-	}
-	return &starts
+	return o
 }
 
 func (f *finder) begin(s string) { f.text, f.steps = s, stepsPerByte*(len(s)+8) }
@@ -89,10 +98,8 @@ func (f *finder) begin(s string) { f.text, f.steps = s, stepsPerByte*(len(s)+8) 
 // package regexp would, or nil. If it is not settled, it has given up on this text.
 func (f *finder) next(r *row, at int) (match []int, settled bool) {
 	for s := f.text; at <= len(s) && (at == 0 || !f.anchored); at += max(1, runeOffset(s[at:], 1)) {
-		if f.starts != nil {
-			for at < len(s) && !f.starts[s[at]] {
-				at++
-			}
+		for start := &f.openings[f.program.Start]; at < len(s) && !start.suits(s, at); {
+			at++
 		}
 		before := f.steps
 		end := f.matchAt(s, at)
@@ -116,6 +123,9 @@ func (f *finder) matchAt(s string, at int) int {
 	end := f.run(s, uint32(f.program.Start), at)
 	for end < 0 && len(f.choices) > 0 && f.steps >= 0 {
 		top := &f.choices[len(f.choices)-1]
+		for top.high > top.low && !f.openings[top.pc].suits(s, top.high) {
+			top.high--
+		}
 		c := *top
 		if top.high--; top.high < top.low {
 			f.choices = f.choices[:len(f.choices)-1]
@@ -140,14 +150,10 @@ func (f *finder) run(s string, pc uint32, at int) int {
 			return -1
 		case syntax.InstNop:
 		case syntax.InstAlt, syntax.InstAltMatch:
-			from := at
-			if f.program.Inst[inst.Out].Out == pc { // a greedy loop of one instruction takes all that it can at once
-				for takes := &f.takes[inst.Out]; at < len(s) && takes.has(s[at]); {
-					at++
-				}
+			if pc, at = f.branch(s, pc, at); at < 0 {
+				return -1
 			}
-			f.steps -= at - from
-			f.remember(choice{pc: inst.Arg, low: from, high: at})
+			continue
 		case syntax.InstCapture:
 			f.remember(choice{pc: inst.Arg, restores: true, low: f.groups[inst.Arg], high: f.groups[inst.Arg]})
 			f.groups[inst.Arg] = at
@@ -167,6 +173,32 @@ func (f *finder) run(s string, pc uint32, at int) int {
 	return -1
 }
 
+// branch returns where to go on from an alternation, or a place of -1, and remembers the other ways.
+func (f *finder) branch(s string, pc uint32, from int) (next uint32, at int) {
+	inst := &f.program.Inst[pc]
+	first, second := &f.openings[inst.Out], &f.openings[inst.Arg]
+	at = from
+	if body := &f.program.Inst[inst.Out]; body.Out == pc && readsCharacter(body) {
+		for at < len(s) && s[at] < utf8.RuneSelf && first.has(s[at]) { // a greedy loop takes all that it can at once
+			at++
+		}
+		f.steps -= at - from
+	}
+	if first.suits(s, at) {
+		f.remember(choice{pc: inst.Arg, low: from, high: at})
+		return inst.Out, at
+	}
+	for ; !second.suits(s, at); at-- {
+		if at == from {
+			return 0, -1
+		}
+	}
+	if at > from {
+		f.remember(choice{pc: inst.Arg, low: from, high: at - 1})
+	}
+	return inst.Arg, at
+}
+
 func (f *finder) remember(c choice) {
 	if f.choices = append(f.choices, c); len(f.choices) > maxChoices {
 		f.steps = -1
@@ -179,7 +211,7 @@ func (f *finder) read(pc uint32, s string) int {
 	case s == "":
 		return 0
 	case s[0] < utf8.RuneSelf:
-		return int(truth(f.takes[pc].has(s[0])))
+		return int(truth(f.openings[pc].has(s[0])))
 	}
 	char, size := utf8.DecodeRuneInString(s)
 	return size * int(truth(f.program.Inst[pc].MatchRune(char)))

@@ -51,6 +51,9 @@ func withOptions[R types.Native](
 ) []overload {
 	count := len(params)
 	run := func(r *row, args []types.Value) (value R) {
+		if r.sameRest {
+			return f(r, r.memo.(*expression), args[:count])
+		}
 		key := r.scratch()
 		if len(args) > count {
 			key = append(key, args[count].Text()...)

@@ -29,6 +29,8 @@ type row struct {
 	mayBuild int
 	work     int // since the context was last checked
 	values   []types.Value
+	// sameRest is set if all values but the first are those of the row before.
+	sameRest bool
 	// memo is what compiled made of memoKey.
 	memo    any
 	memoKey string

@@ -53,10 +53,15 @@ func (t *TopN) Run(x *pipeline.Execution, out pipeline.Consumer) error {
 	if err != nil {
 		return err
 	}
-	for _, l := range lists {
-		if err := l.handTo(sorter); err != nil {
-			return err
+	tasks := min(len(lists), 1+int(end)/minTaskRows) // short lists are not worth a goroutine
+	err = x.Each(tasks, func(w *pipeline.Worker, task int) (err error) {
+		for i := task; i < len(lists) && err == nil; i += tasks {
+			err = lists[i].handTo(w, sorter)
 		}
+		return err
+	})
+	if err != nil {
+		return err
 	}
 	return sorter.emitRange(t.Output, t.Offset, end, out)
 }
@@ -185,14 +190,14 @@ func (l *shortlist) shorten() error {
 }
 
 // handTo moves the rows of l, which may be nil, to sorter.
-func (l *shortlist) handTo(sorter *Sorter) error {
+func (l *shortlist) handTo(w *pipeline.Worker, sorter *Sorter) error {
 	if l == nil {
 		return nil
 	}
 	defer l.close()
 	for first := 0; first < l.rows.Len(); first += vector.BatchRows {
 		l.rows.Read(l.scratch, first, min(vector.BatchRows, l.rows.Len()-first))
-		if err := sorter.Add(&pipeline.Worker{}, l.scratch); err != nil {
+		if err := sorter.Add(w, l.scratch); err != nil {
 			return err
 		}
 	}

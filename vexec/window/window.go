@@ -82,10 +82,9 @@ func (w *Window) evaluate(s *sequence, out pipeline.Consumer) error {
 	})
 }
 
-// unitCuts returns the place at which each unit starts, and then the end. An
-// aggregate carries its state along a partition, so with one none is cut.
+// unitCuts returns the place at which each unit starts, and then the end.
 func (w *Window) unitCuts(s *sequence) []int {
-	whole := slices.ContainsFunc(w.Calls, func(c Call) bool { return c.Func.aggregate != nil })
+	whole := slices.ContainsFunc(w.Calls, s.needsWholePartitions)
 	cuts := []int{0}
 	for place := 0; place < s.rows; {
 		if place = min(place+unitRows, s.rows); whole {
@@ -94,6 +93,18 @@ func (w *Window) unitCuts(s *sequence) []int {
 		cuts = append(cuts, place)
 	}
 	return cuts
+}
+
+// needsWholePartitions reports whether workers that shared a partition would each
+// have to add up all of it, or might run out of memory for their own sliding frames.
+func (s *sequence) needsWholePartitions(c Call) bool {
+	if c.Func.aggregate == nil {
+		return false
+	}
+	const stateBytes = 64
+	mostBytes := int64(s.rows) * stateBytes * int64(len(s.window.Calls)*s.x.Threads)
+	slides := c.Frame.Start != UnboundedPreceding && c.Frame.End != UnboundedFollowing
+	return !slides || s.disk != nil || mostBytes > s.x.Memory.Pool().Limit()/2
 }
 
 // A producer is one worker's part in a window.
