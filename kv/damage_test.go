@@ -125,7 +125,9 @@ func TestCheckFindsPlantedDamage(t *testing.T) {
 		"malformed entry": func(table *table, batch store.Batch) {
 			batch.Set(table.indexes[1].space.appendStoreKey(nil, []byte{0xfe}), nil)
 		},
-		"is used twice":                         func(table *table, _ store.Batch) { table.indexes[0].space.id = table.groups[0].columns[0].id },
+		"is used twice": func(table *table, _ store.Batch) {
+			table.indexes[0].space.id = table.groups[0].columns[0].id
+		},
 		"duplicate key (id) = (3)":              put(item(3)...),
 		`column "id" is NOT NULL`:               put(null, null, null),
 		"there are 5000, but 5001 are recorded": func(table *table, _ store.Batch) { table.rows++ },

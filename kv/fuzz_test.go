@@ -107,7 +107,7 @@ func useEveryWay(t *testing.T, db *DB) {
 		for i, x := range def.Indexes {
 			found, err := readAll(s.Seek(def, x, Range{Ordered: true, Backward: i == 1}), fields, new(keyHints))
 			if tolerate(err); problems == nil && (err != nil || len(found) != len(rows)) {
-				t.Fatalf("the check passes, but index %d gives %d of %d rows and error %v", i, len(found), len(rows), err)
+				t.Fatalf("the check passes, but index %d gives %d of %d rows (%v)", i, len(found), len(rows), err)
 			}
 		}
 		if err == nil && len(rows) > 2 {

@@ -80,7 +80,8 @@ func TestIntegrityCheckFindsPlantedDamage(t *testing.T) {
 	must(t, err)
 	must(t, tx.Commit())
 	const check = "PRAGMA integrity_check"
-	expectAll(t, c, check, "c_p_fkey", check, "c_n_check", check, `column "m" is NOT NULL`, "DELETE FROM c", "", check, "[ok]")
+	expectAll(t, c, check, "c_p_fkey", check, "c_n_check", check, `column "m" is NOT NULL`,
+		"DELETE FROM c", "", check, "[ok]")
 
 	must(t, c.close())
 	tables, err := filepath.Glob(filepath.Join(dir, "store", "*.sst"))

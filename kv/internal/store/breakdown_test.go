@@ -51,7 +51,7 @@ func TestFatalErrorInTheBackgroundFailsOnlyTheStore(t *testing.T) {
 	}
 }
 
-// One compaction is held up, so that the other is cancelled while it waits for its turn, and then fails.
+// One compaction is held up and then fails. The other is cancelled while it waits for its turn.
 func TestCancellingAQueuedCompaction(t *testing.T) {
 	var holding atomic.Bool
 	held, resume := make(chan struct{}), make(chan struct{})

@@ -14,7 +14,8 @@ func TestManifestIsDurableBeforeItsMarkerIsMade(t *testing.T) {
 	watched := errorfs.Wrap(disk, errorfs.InjectorFunc(func(op errorfs.Op) error {
 		if _, number, ok := strings.Cut(op.Path, ".MANIFEST-"); ok && op.Kind == errorfs.OpCreate {
 			markers++
-			if info, err := disk.CrashClone(vfs.CrashCloneCfg{}).Stat("store/MANIFEST-" + number); err != nil || info.Size() == 0 {
+			info, err := disk.CrashClone(vfs.CrashCloneCfg{}).Stat("store/MANIFEST-" + number)
+			if err != nil || info.Size() == 0 {
 				t.Errorf("%s names a manifest that a power cut would lose: %v", op.Path, err)
 			}
 		}
