@@ -41,10 +41,11 @@ func (t *table) denseSpan() (low int64, span uint64, ok bool) {
 			}
 		}
 	}
-	// Beyond a word for each key, clearing and counting the bits must stay cheap in itself.
-	const alwaysCheap, cachedBits, cachedBitsPerKey = 1 << 18, 1 << 23, 4096
+	// Clearing and counting the bits must stay cheap beside hashing the keys. The
+	// nearer the cache that holds them, the more bits each key may have.
+	const alwaysCheap, inSecondLevel, inThirdLevel = 1 << 18, 1 << 23, 1 << 27
 	rows := uint64(t.matchable)
-	limit := max(alwaysCheap, 64*rows, min(cachedBits, cachedBitsPerKey*rows))
+	limit := max(alwaysCheap, min(inSecondLevel, 4096*rows), min(inThirdLevel, 256*rows), 64*rows)
 	distance := uint64(high - low)
 	return low, distance + 1, distance < limit
 }
