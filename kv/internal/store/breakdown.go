@@ -1,7 +1,6 @@
 package store
 
 import (
-	"context"
 	"fmt"
 	"sync"
 	"sync/atomic"
@@ -19,13 +18,14 @@ type breakdown struct {
 	cause  error
 	once   sync.Once
 
-	running  sync.WaitGroup // the operations of await
+	// failed passes an error of background work to a caller who is waiting just then.
+	failed   chan error
 	closing  chan struct{}
 	failures atomic.Int64
 }
 
 func newBreakdown(fs *latch.FS) *breakdown {
-	return &breakdown{fs: fs, broken: make(chan struct{}), closing: make(chan struct{})}
+	return &breakdown{fs: fs, broken: make(chan struct{}), failed: make(chan error), closing: make(chan struct{})}
 }
 
 func (*breakdown) Infof(string, ...any)  {}
@@ -53,41 +53,36 @@ func (b *breakdown) err() error {
 	}
 }
 
-// await returns the outcome of op, unless ctx ends first, or the store breaks: a flush may then never end.
-// Either way op runs on, and close waits for it.
-func (b *breakdown) await(ctx context.Context, op func() error) error {
+// start runs op on a goroutine of its own, for a caller that may have to stop waiting for it.
+func start(op func() error) <-chan error {
 	done := make(chan error, 1)
-	b.running.Go(func() {
+	go func() {
 		var err error
 		defer func() { done <- err }()
 		defer fault.Recover(&err)
 		err = op()
-	})
+	}()
+	return done
+}
+
+// await returns the outcome of op, unless the store breaks first. A flush may then never end.
+func (b *breakdown) await(op func() error) error {
 	select {
-	case err := <-done:
+	case err := <-start(op):
 		return err
-	case <-ctx.Done():
-		return ctx.Err()
 	case <-b.broken:
 		return b.cause
 	}
 }
 
-// close comes before Pebble is closed.
-func (b *breakdown) close() {
-	close(b.closing)
-	idle := make(chan struct{})
-	go func() { b.running.Wait(); close(idle) }()
-	select {
-	case <-idle:
-	case <-b.broken:
-	}
-}
-
 // pause follows a failure of background work. Pebble tries again at once and for ever, so that
 // one table that cannot be read would take a whole core.
-func (b *breakdown) pause(error) {
+func (b *breakdown) pause(err error) {
 	const longest = 100 * time.Millisecond
+	select {
+	case b.failed <- err:
+	default:
+	}
 	select {
 	case <-time.After(min(time.Duration(b.failures.Add(1)-1)*time.Millisecond, longest)):
 	case <-b.closing:

@@ -83,3 +83,26 @@ func TestCancellingAQueuedCompaction(t *testing.T) {
 		t.Errorf("got %v, want the disk's error", err)
 	}
 }
+
+// Pebble tries its own compaction again and again, and puts it ahead of the one that is asked for.
+func TestCompactionBehindOneThatFailsForEver(t *testing.T) {
+	var failing atomic.Bool
+	s, err := Open(Config{Dir: "store", Create: true, FS: errorfs.Wrap(vfs.NewMem(), errorfs.InjectorFunc(
+		func(op errorfs.Op) error {
+			if failing.Load() && op.Kind == errorfs.OpFileReadAt {
+				return syscall.EIO
+			}
+			return nil
+		}))})
+	must(t, err)
+	failing.Store(true)
+	for range 6 {
+		must(t, errors.Join(put(s, "a"), s.Flush()))
+	}
+	for range 3 {
+		if err := s.Compact(t.Context(), []byte("a"), []byte("b")); !errors.Is(err, syscall.EIO) {
+			t.Errorf("got %v, want the disk's error", err)
+		}
+	}
+	must(t, s.Close())
+}

@@ -38,6 +38,7 @@ type Store struct {
 	fs        *latch.FS
 	files     *trackingFS // beneath fs
 	breakdown *breakdown
+	compactor *compactor
 	options   *pebble.Options
 	db        *pebble.DB
 	lastTemp  atomic.Uint64
@@ -63,6 +64,7 @@ func newStore(config Config) *Store {
 	}
 	s.fs = latch.New(logFS{manifestFS{s.files}})
 	s.breakdown = newBreakdown(s.fs)
+	s.compactor = newCompactor()
 	s.options = s.newOptions(config)
 	return s
 }
@@ -96,8 +98,9 @@ func isSystemError(err error) bool {
 // Close closes the store, after every snapshot has been released.
 func (s *Store) Close() error {
 	failedBefore := s.fs.Err() != nil
-	s.breakdown.close()
+	close(s.breakdown.closing)
 	err := s.db.Close()
+	s.compactor.stop()
 	s.files.closeAll()
 	if failedBefore {
 		return nil // it has been reported
@@ -168,22 +171,7 @@ func (s *Store) Flush() error {
 	if err := s.Err(); err != nil {
 		return err
 	}
-	return s.check(s.breakdown.await(context.Background(), s.db.Flush))
-}
-
-// Compact gives back the space of what is deleted from start up to end, unless a snapshot sees it.
-// If ctx ends, the work goes on in the background.
-func (s *Store) Compact(ctx context.Context, start, end []byte) error {
-	if err := s.Flush(); err != nil {
-		return err
-	}
-	return s.check(s.breakdown.await(ctx, func() error {
-		// Pebble must not see ctx end: if the compaction is waiting for its turn, a goroutine of Pebble's panics.
-		err := s.db.Compact(context.Background(), start, end, false)
-		s.DropIdleIterators()
-		s.db.TestOnlyWaitForCleaning() // despite its name, the one way to know that the files are gone
-		return err
-	}))
+	return s.check(s.breakdown.await(s.db.Flush))
 }
 
 // DiskBytes estimates the space that the keys from start up to end take, deleted or not.

@@ -92,8 +92,8 @@ func (w *Writer) Flush() error {
 	if err := file.Close(); err != nil {
 		return Failure(err)
 	}
-	ctx, paths := context.Background(), []string{w.path}
-	return s.check(s.breakdown.await(ctx, func() error { return s.db.Ingest(ctx, paths) }))
+	paths := []string{w.path}
+	return s.check(s.breakdown.await(func() error { return s.db.Ingest(context.Background(), paths) }))
 }
 
 // Close drops what was added since the last flush.

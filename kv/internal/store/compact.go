@@ -1,0 +1,78 @@
+package store
+
+import (
+	"context"
+	"sync"
+)
+
+// A compactor runs the compactions that Riffle asks for, one at a time. Pebble's own come first, so while one
+// of those fails and is tried again, Riffle's never starts. Yet it must not be cancelled while Pebble is
+// open: if it has just been picked, a goroutine of Pebble's panics. So its caller stops waiting instead.
+type compactor struct {
+	turn   chan struct{}
+	ctx    context.Context
+	cancel context.CancelFunc
+}
+
+func newCompactor() *compactor {
+	c := &compactor{turn: make(chan struct{}, 1)}
+	c.ctx, c.cancel = context.WithCancel(context.Background())
+	return c
+}
+
+// stop ends a compaction that nobody waits for, once Pebble has closed.
+func (c *compactor) stop() {
+	c.cancel()
+	c.turn <- struct{}{}
+}
+
+// Compact gives back the space of what is deleted from low up to high, unless a snapshot sees it.
+// If ctx ends, or background work fails, it returns and leaves the compaction to go on.
+func (s *Store) Compact(ctx context.Context, low, high []byte) error {
+	if err := s.Flush(); err != nil {
+		return err
+	}
+	turn, done := s.compactor.turn, (<-chan error)(nil)
+	for {
+		select {
+		case turn <- struct{}{}:
+			turn, done = nil, s.startCompaction(low, high)
+		case err := <-done:
+			return s.check(err)
+		case err := <-s.breakdown.failed:
+			return s.check(err)
+		case <-s.breakdown.broken:
+			return s.Err()
+		case <-ctx.Done():
+			return Failure(ctx.Err())
+		}
+	}
+}
+
+// startCompaction returns once Pebble has begun to wait, from when on it is safe to close it.
+func (s *Store) startCompaction(low, high []byte) <-chan error {
+	waiting := make(chan struct{})
+	ctx := watchedContext{s.compactor.ctx, sync.OnceFunc(func() { close(waiting) })}
+	done := start(func() error {
+		defer func() { ctx.onWait(); <-s.compactor.turn }()
+		if err := s.db.Compact(ctx, low, high, false); err != nil {
+			return err
+		}
+		s.DropIdleIterators()
+		s.db.TestOnlyWaitForCleaning() // despite its name, the one way to know that the files are gone
+		return nil
+	})
+	<-waiting
+	return done
+}
+
+// A watchedContext tells when someone waits on it.
+type watchedContext struct {
+	context.Context
+	onWait func()
+}
+
+func (c watchedContext) Done() <-chan struct{} {
+	c.onWait()
+	return c.Context.Done()
+}
