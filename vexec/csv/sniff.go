@@ -78,7 +78,8 @@ func (o *readOptions) sniffQuotes(sample *textfile.Piece, delimiter string) read
 	// An apostrophe is usually just that, so it counts as a quote only if it mends the rows or surrounds the names.
 	if !o.quote.given && best.quoted == 0 && bytes.IndexByte(sample.Text, '\'') >= 0 {
 		r := read('\'', o.escape.candidates('\'')[0])
-		if len(r.records) > 0 && !r.malformed() && (r.regular > best.regular || r.records[0].quoted == len(r.records[0].values)) {
+		sound := len(r.records) > 0 && !r.malformed()
+		if sound && (r.regular > best.regular || r.records[0].quoted == len(r.records[0].values)) {
 			best = r
 		}
 	}
@@ -118,7 +119,8 @@ func readSample(sample *textfile.Piece, d dialect) reading {
 	var cells []cell
 	for s.more() && len(r.records) < maxSampleRecords {
 		var malformed *recordError
-		if cells, malformed = s.appendRecord(cells[:0]); malformed != nil && malformed.problem == unclosedQuote && !sample.Last {
+		cells, malformed = s.appendRecord(cells[:0])
+		if malformed != nil && malformed.problem == unclosedQuote && !sample.Last {
 			break // the sample ends inside it
 		}
 		rec := record{end: s.at}

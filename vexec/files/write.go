@@ -32,11 +32,6 @@ type Output struct {
 	Options []Option
 }
 
-// Create is [Output.Create] for a statement that cannot be canceled.
-func Create(path string, fields []vexec.Field, given []Option) (Writer, error) {
-	return Output{Path: path, Fields: fields, Options: given}.Create(context.Background())
-}
-
 // Create starts the output. The writer gives up a long flush or commit when ctx ends.
 func (out Output) Create(ctx context.Context) (Writer, error) {
 	path, fields, options := out.Path, withDistinctNames(out.Fields), format.NewOptions(out.Options)

@@ -70,7 +70,8 @@ func TestFullDiskLeavesTheOldFiles(t *testing.T) {
 			before, path, failures := tree(t, root), filepath.Join(root, name), 0
 			for room := 0; ; room += 1000 + room/2 {
 				var err error
-				if disk.WithRoom(room, func() { err = writeKeyed(t.Context(), path, options, batches, rows, 300) }); err == nil {
+				disk.WithRoom(room, func() { err = writeKeyed(t.Context(), path, options, batches, rows, 300) })
+				if err == nil {
 					break
 				}
 				if failures++; fault.CodeOf(err) == fault.Unsupported {

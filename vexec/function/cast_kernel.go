@@ -2,6 +2,7 @@ package function
 
 import (
 	"math"
+	"strconv"
 
 	"github.com/riffledb/riffle/vexec/kernel"
 	"github.com/riffledb/riffle/vexec/types"
@@ -224,12 +225,16 @@ func shorten(to types.Type, limit int64) shortcut {
 // narrowToText also serves DOUBLE, whose value is its bits.
 func narrowToText(from types.Type) shortcut {
 	const longest = 40
+	appendText := func(dst []byte, n int64) []byte { return types.NewInt64(from, n).Append(dst) }
+	if from.IsInteger() {
+		appendText = func(dst []byte, n int64) []byte { return strconv.AppendInt(dst, n, 10) }
+	}
 	return func(out *vector.Vector, args []*vector.Vector, n int) bool {
 		dst, valid := begin[string](out, types.Varchar, args, n)
 		buf := out.AllocBytes(longest * n)[:0]
 		for i, value := range vector.Values[int64](args[0])[:len(dst)] {
 			if valid == nil || valid.Get(i) {
-				buf = types.NewInt64(from, value).Append(buf)
+				buf = appendText(buf, value)
 				dst[i], buf = vector.AsString(buf), buf[len(buf):]
 			}
 		}

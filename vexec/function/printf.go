@@ -18,6 +18,7 @@ type directive struct {
 	zeros     bool
 	grouping  byte
 	prefixed  bool
+	wraps     bool // as in C, a verb without a sign shows a negative number as its 64 bits
 	width     int64
 	precision int64 // -1 if none was given
 	verb      byte
@@ -65,7 +66,7 @@ func printf(r *row, args []types.Value) string {
 		if n, tail := cutNumber(after); n > 0 && strings.HasPrefix(tail, "$") {
 			next, after = n, tail[1:]
 		}
-		d, after := cutDirective(after, directive{fill: " ", align: '>'})
+		d, after := cutDirective(after, directive{fill: " ", align: '>', wraps: true})
 		if after = strings.TrimLeft(after, "lhz"); after == "" {
 			r.fail(fault.Invalid, "the format %q ends within a %% directive", brief(args[0].Text()))
 			break
@@ -185,6 +186,9 @@ func (d directive) render(v types.Value) (string, error) {
 }
 
 func (d directive) renderInteger(n types.Int128) string {
+	if d.wraps && n.IsInt64() && strings.IndexByte("uxXo", d.verb) >= 0 {
+		n.Hi = 0
+	}
 	switch d.verb {
 	case 'c':
 		return string(rune(n.Int64()))

@@ -167,3 +167,11 @@ func FuzzTextArguments(f *testing.F) {
 		}
 	})
 }
+
+func TestBitCountTakesTextAsAnInteger(t *testing.T) {
+	text := Arg{Type: types.Varchar, Known: true, Loose: true, Value: varchar("1e3")}
+	s, err := (*Library)(nil).Resolve("bit_count", []Arg{text})
+	if err != nil || s.Args[0] != types.BigInt {
+		t.Errorf("got %v, %v", s, err)
+	}
+}

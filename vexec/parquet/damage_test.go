@@ -178,7 +178,8 @@ func FuzzRead(f *testing.F) {
 	path := filepath.Join(f.TempDir(), "f.parquet")
 	f.Fuzz(func(t *testing.T, data []byte) {
 		_, err := readDamaged(t, path, data)
-		if code := fault.CodeOf(err); err != nil && code != fault.File && code != fault.Unsupported && code != fault.OutOfMemory {
+		expected := []fault.Code{fault.File, fault.Unsupported, fault.OutOfMemory}
+		if err != nil && !slices.Contains(expected, fault.CodeOf(err)) {
 			t.Fatal(err)
 		}
 	})

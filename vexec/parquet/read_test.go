@@ -14,6 +14,7 @@ import (
 	"github.com/apache/arrow-go/v18/parquet"
 	"github.com/apache/arrow-go/v18/parquet/compress"
 	"github.com/apache/arrow-go/v18/parquet/file"
+	"github.com/apache/arrow-go/v18/parquet/metadata"
 	"github.com/apache/arrow-go/v18/parquet/schema"
 
 	"github.com/riffledb/riffle/vexec"
@@ -200,5 +201,30 @@ func TestNested(t *testing.T) {
 	got := formattest.Table(Open, formattest.Input("", "testdata/nested.parquet"))
 	if _, got, _ = strings.Cut(got, "\n"); got+"\n" != strings.ReplaceAll(string(want), "\r", "") {
 		t.Errorf("got\n%s\nwant\n%s", got, want)
+	}
+}
+
+// A scan keeps the pages of a whole morsel, so those of long strings must be short.
+func TestLongStringsMakeShortMorsels(t *testing.T) {
+	const rows = 100
+	data, want := sample(t, 1, rows, layouts["fallback"]...)
+	data = withFooter(t, data, func(m *metadata.FileMetaData) {
+		m.RowGroups[0].Columns[1].MetaData.TotalUncompressedSize = rows << 20
+	})
+	in := formattest.Input("", formattest.WriteFile(t, "f.parquet", string(data)))
+	d, err := Open(in)
+	if err != nil {
+		t.Fatal(err)
+	}
+	longest := 0
+	err = formattest.Visit(d, in.Paths, formattest.Range{}, func(m vexec.Morsel) error {
+		longest = max(longest, m.Rows())
+		return nil
+	})
+	if err != nil || longest > rows/4 {
+		t.Errorf("a morsel has %d rows; error %v", longest, err)
+	}
+	if got, err := formattest.Rows(d, in.Paths, formattest.Range{}); err != nil || !slices.Equal(got, want) {
+		t.Errorf("got %q, %v", got, err)
 	}
 }

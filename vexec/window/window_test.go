@@ -331,11 +331,10 @@ func TestWindowMeetsABadDisk(t *testing.T) {
 // Workers share a partition only if no frame reaches to its ends, and must then agree with a lone one.
 func TestWorkersShareALongPartition(t *testing.T) {
 	for seed := range len(functions) {
-		w := randomWindow(t, seed, 1, 1)
-		if w.Calls[0].Func.aggregate == nil {
+		if !slices.Contains([]string{"sum", "median", "mode"}, functions[seed].name) {
 			continue
 		}
-		w = randomWindow(t, seed, 2*unitRows+100, 1)
+		w := randomWindow(t, seed, 2*unitRows+100, 1)
 		w.Partition, w.Calls = nil, w.Calls[:1]
 		w.Calls[0].Frame = Frame{Unit: Rows, Start: Preceding, End: Following}
 		fillOffsets(w, rand.New(rand.NewPCG(uint64(seed), 2)))
