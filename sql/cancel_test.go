@@ -226,9 +226,8 @@ func TestCancelOutsideATransaction(t *testing.T) {
 	} {
 		b.cancelEverywhere(text, func(ctx context.Context) error { return b.run(ctx, text) }, func() {})
 	}
-	dir := filepath.Join(t.TempDir(), "copy") // Each try finds what the one before left.
-	backup := func(ctx context.Context) error { return b.session.Backup(ctx, dir) }
-	b.cancelEverywhere("a backup", backup, func() { must(t, os.RemoveAll(dir)) })
+	backup := func(ctx context.Context) error { return b.session.Backup(ctx, "copy") }
+	b.cancelEverywhere("a backup", backup, func() { must(t, os.RemoveAll("copy")) })
 }
 
 func TestCancelWhileWaitingForTheWriter(t *testing.T) {

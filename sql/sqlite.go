@@ -35,11 +35,16 @@ func isSQLiteBookkeeping(stmt ast.Stmt) bool {
 	return isSQLiteTable(table) && slices.Contains(sqliteBooks, strings.ToLower(table.Name))
 }
 
+func isSequences(table ast.ObjectName) bool { return catalog.SameName(table.Name, "sqlite_sequence") }
+
 // keepSQLiteBooks takes from such a statement the one thing that matters here:
 // the numbers that AUTOINCREMENT must not use again.
 func (c *call) keepSQLiteBooks(stmt ast.Stmt) error {
+	if deletion, ok := stmt.(*ast.Delete); ok && deletion.Where != nil && isSequences(deletion.Table) {
+		return fault.New(fault.Unsupported, "AUTOINCREMENT cannot be set back; create the table anew")
+	}
 	insert, ok := stmt.(*ast.Insert)
-	if !ok || !catalog.SameName(insert.Table.Name, "sqlite_sequence") || insert.Source == nil {
+	if !ok || !isSequences(insert.Table) || insert.Source == nil {
 		return nil
 	}
 	return c.writing(func() error {

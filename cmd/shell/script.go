@@ -16,6 +16,7 @@ type script struct {
 	name    string          // of the file, for errors; may be empty
 	pending strings.Builder // input that has not run yet
 	line    int             // the number of lines before pending
+	lead    string          // what has run of the line on which pending starts
 }
 
 // runScript runs SQL and dot commands up to the first error.
@@ -86,17 +87,17 @@ func isComplete(text string) bool {
 // run runs the whole statements that are pending; at the end of the input, the
 // last needs no semicolon. An error discards the rest.
 func (sc *script) run(ctx context.Context, atEnd bool) error {
-	text := sc.pending.String()
-	statements, rest := riffle.SplitStatements(text)
+	statements, rest := riffle.SplitStatements(sc.pending.String())
 	if atEnd && rest != "" {
 		statements, rest = append(statements, strings.TrimRight(rest, " \t\r\n")), ""
 	}
 	if len(statements) == 0 && rest != "" {
 		return nil
 	}
+	text, first, end := sc.lead+sc.pending.String(), sc.line, len(sc.lead)
+	done := text[:len(text)-len(rest)]
 	sc.pending.Reset()
-	first, end := sc.line, 0
-	sc.line += strings.Count(text[:len(text)-len(rest)], "\n")
+	sc.line, sc.lead = first+strings.Count(done, "\n"), done[strings.LastIndexByte(done, '\n')+1:]
 	for _, statement := range statements {
 		start := end + strings.Index(text[end:], statement)
 		end = start + len(statement)

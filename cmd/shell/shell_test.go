@@ -117,6 +117,7 @@ func TestFailures(t *testing.T) {
 		{[]string{":memory:", "SELECT 1"}, exitUsage, "after -c"},
 		{[]string{":memory:?nope=1"}, exitFailure, "nope"},
 		{[]string{"-c", "SELECT 'open"}, exitFailure, "never closed"},
+		{[]string{"-c", "BEGIN; PRAGMA nope"}, exitFailure, "line 1, column 15: there is no PRAGMA"},
 		{[]string{"-c", ".nope"}, exitFailure, "no command .nope"},
 		{[]string{"-c", ".import a"}, exitFailure, "usage: .import FILE TABLE"},
 		{[]string{"-c", ".mode xml"}, exitFailure, "box, csv, json, markdown"},

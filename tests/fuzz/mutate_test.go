@@ -17,7 +17,7 @@ type mutator struct {
 	functions []string
 }
 
-var tokenPattern = regexp.MustCompile(`'(?:[^']|'')*'|"[^"]*"|\d[\w.]*|[\w$]+|[-+*/%<>=!|:~^&]+|\S`)
+var tokenPattern = regexp.MustCompile(`[XxEe]?'(?:[^']|'')*'|"[^"]*"|\d[\w.]*|[\w$]+|[-+*/%<>=!|:~^&]+|\S`)
 
 func tokenize(text string) []string { return tokenPattern.FindAllString(text, -1) }
 
@@ -40,6 +40,8 @@ var (
 		{"INTEGER", "BIGINT", "TINYINT", "HUGEINT", "DOUBLE", "DECIMAL(38, 37)", "VARCHAR", "TEXT", "BLOB", "BOOLEAN",
 			"DATE", "TIME", "TIMESTAMP", "INTERVAL", "UUID", "JSON"},
 	}
+	beforeValues = strings.Fields("( , SELECT DISTINCT WHERE HAVING ON BY AND OR NOT WHEN THEN ELSE BETWEEN LIKE LIMIT " +
+		"OFFSET DEFAULT + - * / // % || = < > <= >= <> !=")
 	// In a wrapper, @ stands for a value of the statement.
 	wrappers = []string{
 		"(SELECT @)", "(SELECT max(@))", "(SELECT @ FROM range(2) LIMIT 1)", "(SELECT @ WHERE false)", "sum(@) OVER ()",
@@ -60,12 +62,12 @@ func pick[T any](m *mutator, choices []T) T { return choices[m.random.IntN(len(c
 
 func (m *mutator) mutate(text string) string {
 	tokens := tokenize(text)
-	for range 1 + m.random.IntN(3) {
+	for range 1 + m.random.IntN(2) {
 		if len(tokens) > 0 {
 			tokens = m.edit(tokens)
 		}
 	}
-	if text = strings.Join(tokens, " "); m.random.IntN(4) == 0 {
+	if text = strings.Join(tokens, " "); m.random.IntN(4) == 0 && !strings.Contains(text, ";") {
 		return strings.ReplaceAll(pick(m, frames), "@", text)
 	}
 	return text
@@ -78,7 +80,7 @@ func (m *mutator) edit(tokens []string) []string {
 		from, to := m.run(donor)
 		return slices.Concat(tokens[:start], donor[from:to], tokens[end:])
 	}
-	for range 10 {
+	for range 20 {
 		i := m.random.IntN(len(tokens))
 		if other, ok := m.substitute(tokens, i); ok {
 			return slices.Concat(tokens[:i], tokenize(other), tokens[i+1:])
@@ -102,15 +104,17 @@ func (m *mutator) run(tokens []string) (start, end int) {
 }
 
 func (m *mutator) substitute(tokens []string, i int) (string, bool) {
+	padded := slices.Concat([]string{""}, tokens, []string{""})
+	before, after := padded[i], padded[i+2]
 	for _, kind := range kinds {
 		if slices.Contains(kind, tokens[i]) {
-			return pick(m, kind), true
+			return pick(m, kind), tokens[i] != "*" || !slices.Contains(beforeValues, before)
 		}
 	}
 	switch {
-	case !isValue(tokens[i]):
+	case !isValue(tokens[i]) || !slices.Contains(beforeValues, before) || after == ".":
 		return "", false
-	case i+1 < len(tokens) && tokens[i+1] == "(":
+	case after == "(":
 		return pick(m, m.functions), true
 	}
 	switch m.random.IntN(4) {

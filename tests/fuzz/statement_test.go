@@ -88,7 +88,7 @@ func readTopics(tb testing.TB) (topics []*topic, functions []string) {
 			if makesRows.MatchString(text) && !record.Fails {
 				topic.schema = append(topic.schema, text)
 			}
-			tokens := tokenize(text)
+			tokens := tokenize(strings.ReplaceAll(text, "CREATE TABLE", "CREATE OR REPLACE TABLE"))
 			for i, token := range tokens[1:] {
 				if token == "(" && isValue(tokens[i]) {
 					functions = append(functions, tokens[i])

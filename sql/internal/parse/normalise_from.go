@@ -36,8 +36,10 @@ func (n *normaliser) atJoin() bool {
 // join writes every kind of join as JOIN … ON $join(…), the one form whose shape
 // TiDB keeps.
 func (n *normaliser) join() bool {
-	if n.atAny("positional", "pivot", "unpivot", "tablesample") || n.at("using", "sample") {
+	if n.atAny("positional", "pivot", "unpivot", "tablesample") {
 		n.unsupported(`"` + n.spelling(n.peek()) + `"`)
+	} else if n.at("using", "sample") {
+		n.unsupported("USING SAMPLE")
 	}
 	if !n.atJoin() {
 		return false

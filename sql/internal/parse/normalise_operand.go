@@ -74,7 +74,8 @@ func (n *normaliser) castTo(to ast.TypeName) {
 }
 
 func (n *normaliser) subscript() {
-	start, pos := n.index, n.posOf(n.take())
+	start, pos := n.index, n.here()
+	n.take()
 	call := &ast.Call{Name: "array_extract", Args: make([]ast.Expr, 2, 3)}
 	m := n.open(" || $index", call)
 	m.apply = func(x, _ ast.Expr) ast.Expr {

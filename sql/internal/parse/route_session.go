@@ -83,7 +83,8 @@ func (r router) setting() ast.Stmt {
 }
 
 func (r router) dottedName() ast.Name {
-	start, name := r.index, r.label()
+	start := r.index
+	name := r.label()
 	for parts := 1; parts < 4 && r.accept("."); parts++ {
 		name.Text += "." + r.label().Text
 	}

@@ -38,7 +38,8 @@ func (r router) columnDef() (*ast.ColumnDef, []*ast.Constraint) {
 	column := &ast.ColumnDef{Name: r.name(), Type: r.longTypeName()}
 	var constraints []*ast.Constraint
 	for {
-		ruleStart, name := r.index, r.constraintName()
+		ruleStart := r.index
+		name := r.constraintName()
 		if r.columnOption(column) {
 			continue
 		}
@@ -124,7 +125,8 @@ func (r router) atTableConstraint() bool {
 }
 
 func (r router) tableConstraint(columns []*ast.ColumnDef) *ast.Constraint {
-	start, name := r.index, r.constraintName()
+	start := r.index
+	name := r.constraintName()
 	constraint := &ast.Constraint{}
 	switch {
 	case r.accept("primary", "key"):
