@@ -6,6 +6,7 @@ import (
 	"io"
 	"math"
 	"reflect"
+	"slices"
 
 	engine "github.com/riffledb/riffle/sql"
 	"github.com/riffledb/riffle/vexec/types"
@@ -20,6 +21,8 @@ func WithText(ctx context.Context) context.Context { return context.WithValue(ct
 type rows struct {
 	source *engine.Rows
 	asText bool
+	names  []string
+	room   [4]string // for the names of a narrow result
 }
 
 var (
@@ -31,7 +34,13 @@ var (
 	_ driver.RowsColumnTypePrecisionScale   = (*rows)(nil)
 )
 
-func (r *rows) Columns() []string { return r.source.Names() }
+// Columns copies the names, since database/sql hands them to a caller who may change them, and a cached plan owns them.
+func (r *rows) Columns() []string {
+	if r.names == nil {
+		r.names = append(r.room[:0], r.source.Names()...)
+	}
+	return r.names
+}
 
 func (r *rows) Next(dest []driver.Value) error {
 	row, err := r.source.Next()
@@ -57,7 +66,7 @@ func (r *rows) NextResultSet() error {
 	if following == nil {
 		return io.EOF
 	}
-	r.source = following
+	r.source, r.names = following, slices.Clone(following.Names())
 	return nil
 }
 

@@ -158,3 +158,17 @@ func TestNothingLeaks(t *testing.T) {
 	g, f := count()
 	t.Errorf("%d goroutines and %d files became %d and %d", goroutines, files, g, f)
 }
+
+func TestColumnNamesAreTheCallersToChange(t *testing.T) {
+	c := connect(t, open(t, ":memory:"))
+	for range 2 {
+		rows, err := c.QueryContext(t.Context(), "SELECT 1 AS a")
+		must(t, err)
+		names, err := rows.Columns()
+		if must(t, err); names[0] != "a" {
+			t.Errorf("the column is called %q", names[0])
+		}
+		names[0] = "changed"
+		must(t, rows.Close())
+	}
+}

@@ -36,6 +36,7 @@ func (s *stmt) ExecContext(ctx context.Context, named []driver.NamedValue) (driv
 	if err != nil {
 		return nil, err
 	}
+	defer clear(args)
 	done, err := s.script.Exec(ctx, args)
 	if err != nil {
 		return nil, exported(err)
@@ -48,6 +49,7 @@ func (s *stmt) QueryContext(ctx context.Context, named []driver.NamedValue) (dri
 	if err != nil {
 		return nil, err
 	}
+	defer clear(args)
 	source, err := s.script.Query(ctx, args)
 	if err != nil {
 		return nil, exported(err)

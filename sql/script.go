@@ -130,6 +130,7 @@ func (s *Script) Query(ctx context.Context, args []Arg) (*Rows, error) {
 // each calls run for each statement, with its arguments in the session's environment.
 func (s *Script) each(args []Arg, run func(stmt *statement, isLast bool) error) error {
 	env, dealer, callers := &s.session.env, &s.session.dealer, s.session.txn
+	defer func() { clear(env.Params) }() // An idle connection must not keep long values alive.
 	if err := dealer.start(s.statements, args); err != nil {
 		return err
 	}
