@@ -19,8 +19,8 @@ const (
 	// maxHeldBytes bounds the rows that wait for their partitions. Those are then
 	// written one after another, so that only one has an encoder's memory at a time.
 	maxHeldBytes = 64 << 20
-	// maxPartitions bounds what is remembered of each file until it ends.
-	maxPartitions = 100_000
+	// maxPartitions bounds the footers that wait for their files to end, which may take 100 KB each.
+	maxPartitions = 10_000
 )
 
 // A folderWriter writes a file for each combination of keys, in Hive-style

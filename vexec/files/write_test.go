@@ -113,3 +113,20 @@ func TestCanceledFolderLeavesNothing(t *testing.T) {
 		t.Errorf("got %v, and %v is left", err, left)
 	}
 }
+
+func TestPartitionsHaveALimit(t *testing.T) {
+	w, err := Output{filepath.Join(t.TempDir(), "out"), keyedFields, formattest.Options("partition_by=k")}.Create(t.Context())
+	if err != nil {
+		t.Fatal(err)
+	}
+	defer w.Abort()
+	for i := range maxPartitions {
+		w.(*folderWriter).partitions[strconv.Itoa(i)] = nil // making their folders would take long
+	}
+	b := vector.NewBatch(2)
+	b.Cols[0].SetConstant(types.NewInt64(types.BigInt, 1), 1)
+	b.N = 1
+	if err := w.Write(b); fault.CodeOf(err) != fault.LimitExceeded {
+		t.Errorf("one more partition gave %v", err)
+	}
+}
