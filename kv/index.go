@@ -100,7 +100,11 @@ func (x *index) appendPrefix(key []byte, values []types.Value) ([]byte, bool) {
 // appendRowKey adds the key of a row of the tail to key.
 func (x *index) appendRowKey(key []byte, layout *row.Layout, r row.Row) []byte {
 	for i, col := range x.Columns {
-		key = x.appendValue(key, i, layout.Value(r, col))
+		if n, ok := layout.Int64(r, col); ok && x.columns[col].Type.Physical() == types.PhysicalInt64 {
+			key = indexkey.AppendInteger(key, n)
+		} else {
+			key = x.appendValue(key, i, layout.Value(r, col))
+		}
 	}
 	return key
 }

@@ -107,8 +107,8 @@ func (tx *Tx) put(t *table, id int64, r row.Row) *table {
 	}
 	t.noteChange(id, r)
 	if t.numbered >= 0 && r != tombstone {
-		if number := t.layout.Value(r, t.numbered); !number.IsNull() {
-			t.noteNumber(number.Int64())
+		if number, ok := t.layout.Int64(r, t.numbered); ok {
+			t.noteNumber(number)
 		}
 	}
 	return t

@@ -100,6 +100,11 @@ func (l *Layout) Value(r Row, col int) types.Value {
 	return types.NewInt64(t, int64(r.word(offset)))
 }
 
+// Int64 is a quicker [Layout.Value] for a column that is held in an int64. It reports false for NULL.
+func (l *Layout) Int64(r Row, col int) (n int64, ok bool) {
+	return int64(r.word(l.offsets[col])), !r.isNull(col)
+}
+
 // Read fills out with one column of rows. Strings share the bytes of rows.
 func (l *Layout) Read(out *vector.Vector, rows []Row, col int) {
 	t, offset := l.types[col], l.offsets[col]
