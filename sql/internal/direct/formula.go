@@ -94,6 +94,11 @@ func (f *Formula) Holds(row []types.Value) (bool, error) {
 // AppendValues appends the value of each formula for row to dst.
 func AppendValues(dst []types.Value, formulas []Formula, row []types.Value) ([]types.Value, error) {
 	for i := range formulas {
+		// Most values of an INSERT are parameters, which this copies once and Eval three times.
+		if f := &formulas[i]; f.compound == nil && f.expr.Op == expr.Param && !f.env.Params[f.expr.Index].IsNull() {
+			dst = append(dst, f.env.Params[f.expr.Index])
+			continue
+		}
 		value, err := formulas[i].Eval(row)
 		if err != nil {
 			return dst, err
