@@ -90,11 +90,11 @@ func (db *DB) start() (err error) {
 	if err != nil {
 		return err
 	}
-	return db.recover()
+	return db.loadState()
 }
 
-// recover makes what the store holds the first state.
-func (db *DB) recover() error {
+// loadState makes what the store holds the first state.
+func (db *DB) loadState() error {
 	disk := db.store.NewSnapshot()
 	defer disk.Release()
 	s, found, err := recoverState(disk)

@@ -74,7 +74,7 @@ func FuzzRecords(f *testing.F) {
 		}
 		must(t, batch.Commit())
 		empty := db.head
-		if err := db.recover(); err != nil {
+		if err := db.loadState(); err != nil {
 			wantCode(t, err, fault.Corrupt)
 			return
 		}
