@@ -1,8 +1,6 @@
 package compile
 
 import (
-	"slices"
-
 	"github.com/riffledb/riffle/sql/internal/plan"
 	"github.com/riffledb/riffle/vexec/expr"
 	"github.com/riffledb/riffle/vexec/fault"
@@ -85,6 +83,8 @@ func (c *compiler) exactly(n plan.Node, exprs []*expr.Expr) (pipeline.Node, erro
 type arrangement struct {
 	exprs  []*expr.Expr
 	places map[expr.ColumnID]int
+	// computed holds the places of the other expressions, by their hash.
+	computed map[uint64][]int
 }
 
 // add returns the position that e will have.
@@ -98,9 +98,16 @@ func (a *arrangement) add(e *expr.Expr) int {
 		}
 		a.places[e.ID] = len(a.exprs)
 	} else if e.Volatility() != function.Volatile {
-		if at := slices.IndexFunc(a.exprs, func(other *expr.Expr) bool { return expr.Equal(e, other) }); at >= 0 {
-			return at
+		hash := e.Hash()
+		for _, at := range a.computed[hash] {
+			if expr.Equal(e, a.exprs[at]) {
+				return at
+			}
 		}
+		if a.computed == nil {
+			a.computed = make(map[uint64][]int)
+		}
+		a.computed[hash] = append(a.computed[hash], len(a.exprs))
 	}
 	a.exprs = append(a.exprs, e)
 	return len(a.exprs) - 1
