@@ -4,7 +4,7 @@ go 1.26.0
 
 replace github.com/riffledb/riffle => ../..
 
-require github.com/riffledb/riffle v0.0.0
+require github.com/riffledb/riffle v0.0.0-20261225135227-0c642cf8b531
 
 require (
 	github.com/DataDog/zstd v1.5.7 // indirect

@@ -58,6 +58,8 @@ func TestInstallFromGit(t *testing.T) {
 	if got, want := run(t, dir, env, "go", "run", "."), blocks(t, "text")[0].text; got != want {
 		t.Errorf("the example printed\n%swant\n%s", got, want)
 	}
+	// An adapter's replace line does not count for its users, so the version that it requires must exist.
+	run(t, dir, env, "go", "get", module+"/driver/gormriffle@"+commit, module+"/driver/migrateriffle@"+commit)
 	run(t, dir, env, "go", "install", module+"/cmd/shell@"+commit)
 	if got := run(t, dir, nil, filepath.Join(dir, "shell"), "-csv", "-c",
 		"SELECT 6 * 7 AS answer"); got != "answer\n42\n" {
