@@ -308,25 +308,20 @@ func TestBadOffsetsAreRefused(t *testing.T) {
 	}
 }
 
-func TestWindowFailsCleanly(t *testing.T) {
+// windowOfManyCalls has calls of many functions over one frame.
+func windowOfManyCalls(t *testing.T) *Window {
 	w := randomWindow(t, 18, 5000, 300)
 	for seed := 9; seed < len(functions); seed++ {
 		c := randomWindow(t, seed, 1, 1).Calls[0]
 		c.Frame = w.Calls[0].Frame
 		w.Calls = append(w.Calls, c)
 	}
-	rowtest.ExpectCleanFailures(t, w)
+	return w
 }
 
-func TestWindowMeetsABadDisk(t *testing.T) {
-	w := randomWindow(t, 18, 5000, 300)
-	for seed := 9; seed < len(functions); seed++ {
-		c := randomWindow(t, seed, 1, 1).Calls[0]
-		c.Frame = w.Calls[0].Frame
-		w.Calls = append(w.Calls, c)
-	}
-	rowtest.ExpectCleanDiskFailures(t, w)
-}
+func TestWindowFailsCleanly(t *testing.T) { rowtest.ExpectCleanFailures(t, windowOfManyCalls(t)) }
+
+func TestWindowMeetsABadDisk(t *testing.T) { rowtest.ExpectCleanDiskFailures(t, windowOfManyCalls(t)) }
 
 // Workers share a partition only if no frame reaches to its ends, and must then agree with a lone one.
 func TestWorkersShareALongPartition(t *testing.T) {
