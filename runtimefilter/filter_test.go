@@ -218,6 +218,21 @@ func TestGateAfterTheBuildSettlesForBounds(t *testing.T) {
 	}
 }
 
+func TestGateThinksAgainOfALargerBuildSide(t *testing.T) {
+	spec := equalityOnOneKey()
+	spec.Forecast = Forecast{BuildRows: 1e3, ProbeRows: 1e5, Selectivity: 0.01, Saving: 10, HashCost: 20}
+	r := newRig(DefaultSettings(), spec, types.Varchar)
+	if r.filter.Reconsider(1e5); r.filter.Wanted() || r.target.Metric().Reason != Gate {
+		t.Errorf("with a hundred times the keys: %+v", r.target.Metric())
+	}
+	if !r.filter.ClaimLate(1e5, 1e5, 5) {
+		t.Error("the refused filter cannot be built late")
+	}
+	if r.filter.Reconsider(1e3); !r.filter.Wanted() {
+		t.Error("the refusal outlived its build side")
+	}
+}
+
 func TestBlocksBetweenKeysAreSkipped(t *testing.T) {
 	for _, rows := range []int{4, 1000} {
 		r := newRig(DefaultSettings(), equalityOnOneKey(), types.BigInt)
