@@ -40,9 +40,6 @@ func FormatOf(function string) (name string, ok bool) {
 	return "", false
 }
 
-// LooksLikePath reports whether a name in FROM ends as the name of a data file does.
-func LooksLikePath(name string) bool { return formatNamed(extension(name)) != nil }
-
 func formatNamed(name string) *fileFormat {
 	for i, f := range formats {
 		if slices.Contains(f.extensions, strings.ToLower(name)) {
